@@ -1,0 +1,33 @@
+"""Adaptive psychophysics: FAST and the classic procedures on one lattice engine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastdash.design import Design
+    from fastdash.errors import DesignError, FileError, InputError
+    from fastdash.session import Session, Trial
+    from fastdash.simulation.observer import Observer
+
+__all__ = ["Design", "DesignError", "FileError", "InputError", "Observer", "Session", "Trial"]
+
+_HOMES = {
+    "Design": "design",
+    "DesignError": "errors",
+    "FileError": "errors",
+    "InputError": "errors",
+    "Observer": "simulation.observer",
+    "Session": "session",
+    "Trial": "session",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `fastdash --help` does not wait for NumPy.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fastdash' has no attribute {name!r}")
+    return getattr(import_module(f"fastdash.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Is this session sound, is the function right, and is the design sane?"""

@@ -1,0 +1,106 @@
+"""The lattice of `roving = "auto"`: nodes laid along the posterior itself, each weighted by its own volume.
+
+A grid cannot follow a curved ridge or two modes, and its size explodes with the number of parameters. A cloud
+is a few layers of evenly spread points, each bent to a mixture that was fitted to the posterior of its time.
+A node's prior mass is the prior's density over the density of all layers there, so sums over nodes are
+integrals over the whole prior: nothing is cut off. Roving lays a new layer and drops the oldest.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fastdash.lattice import mixture
+from fastdash.lattice.marginal import Marginal
+from fastdash.lattice.mixture import Mixture
+from fastdash.lattice.nodes import Data, Nodes, effective_size, normalise
+from fastdash.models.arrays import Array
+from fastdash.models.model import Model
+
+LAYERS = 4
+# (power of the likelihood, share of a layer, components). The flatter posteriors are sentinels: they keep
+# nodes in places that the data speak against for now, so that a mode can come back.
+LADDER = ((1.0, 0.70, 10), (0.4, 0.17, 5), (0.1, 0.09, 3))
+PRIOR_SHARE = 0.04
+
+
+class Layer(NamedTuple):
+    shape: Mixture
+    z: Array  # (free parameters, nodes): standard normal scores under the prior
+    possible: Array
+
+
+def layer_size(model: Model) -> int:
+    return 1024 * min(max((len(model.free) + 1) // 2, 1), 4)
+
+
+class Cloud(Nodes):
+    def __init__(self, model: Model, xs: Array, layers: list[Layer], densities: Array) -> None:
+        """`densities` has each layer's density (rows) at every node (columns)."""
+        self.xs, self.layers, self.densities = xs, layers, densities
+        self.z = np.hstack([layer.z for layer in layers])
+        super().__init__(model, _scaled(model, self.z), (1, self.z.shape[1]))
+        log_normal = -0.5 * (np.einsum("ij,ij->j", self.z, self.z) + len(self.z) * math.log(2 * math.pi))
+        log_mass = log_normal - np.log(densities.sum(axis=0) * layer_size(model))
+        self.log_prior = np.where(np.concatenate([layer.possible for layer in layers]), log_mass, -np.inf)[None]
+
+    @classmethod
+    def over_prior(cls, model: Model, xs: Array) -> "Cloud":
+        rng = np.random.default_rng(0)
+        layers = [_lay(model, xs, _round(len(model.free), width), rng) for width in (2.0, 1.2, 1.0, 0.9)]
+        terms = mixture.quadratic_terms(np.hstack([layer.z for layer in layers]))
+        return cls(model, xs, layers, np.array([layer.shape.density(terms) for layer in layers]))
+
+    def rove(self, log_likelihood: Array, data: Data, rng: np.random.Generator) -> tuple["Cloud", Array]:
+        """The cloud with its oldest layer laid afresh, and the log likelihood at its nodes."""
+        parts = []
+        for power, share, components in LADDER:
+            log_weights = (self.log_prior + power * log_likelihood)[0]
+            if power == 1:
+                log_weights = log_weights + np.log(self.leverage(normalise(log_weights)[0]))
+            parts.append((share, mixture.fit(self.z, log_weights, components, rng)))
+        new = _lay(self.model, self.xs, Mixture.join([*parts, (PRIOR_SHARE, _round(len(self.z), 1.5))]), rng)
+        count, kept = new.z.shape[1], self.layers[1:]
+        terms = mixture.quadratic_terms(np.hstack([self.z[:, count:], new.z]))
+        old_at_new = [layer.shape.density(terms[:, -count:]) for layer in kept]
+        densities = np.vstack([np.hstack([self.densities[1:, count:], old_at_new]), new.shape.density(terms)])
+        replayed = Nodes(self.model, _scaled(self.model, new.z), (1, count)).replay(data)
+        return Cloud(self.model, self.xs, [*kept, new], densities), np.hstack([log_likelihood[:, count:], replayed])
+
+    def leverage(self, weights: Array) -> Array:
+        """How much each node matters per unit of weight: far ones move an SD more than near ones."""
+        weights = weights.ravel()
+        offsets = (self.z - (self.z @ weights)[:, None]) ** 2
+        return (1 + (1 / (offsets @ weights + 1e-12)) @ offsets / len(self.z)).astype(np.float32)
+
+    def worth(self, log_likelihood: Array) -> tuple[float, Array]:
+        """The effective number of nodes for means and SDs alike, and the leverage that it rests on."""
+        weights, _ = normalise(self.log_prior + log_likelihood)
+        leverage = self.leverage(weights)
+        return effective_size(weights * leverage), leverage
+
+    @cached_property
+    def body(self) -> dict[str, tuple[float, float]]:
+        """The range that holds each parameter's nodes, but for the sentinels and the far tails."""
+        count = layer_size(self.model)
+        inner = np.arange(self.size[1]) % count < LADDER[0][1] * count
+        return {name: tuple(np.quantile(values[inner], [0.005, 0.995])) for name, values in self.scaled.items()}
+
+    def marginal(self, name: str, weights: Array) -> Marginal:
+        mass = weights[0].astype(float)
+        return Marginal(self.model.free[name], self.scaled[name], mass / mass.sum(), regular=False)
+
+
+def _round(dimensions: int, width: float) -> Mixture:
+    return Mixture(np.ones(1), np.zeros((1, dimensions)), width * np.eye(dimensions)[None])
+
+
+def _scaled(model: Model, z: Array) -> dict[str, Array]:
+    return {name: prior.from_score(row) for (name, prior), row in zip(model.free.items(), z, strict=True)}
+
+
+def _lay(model: Model, xs: Array, shape: Mixture, rng: np.random.Generator) -> Layer:
+    shape, z = shape.lay(layer_size(model), rng)
+    return Layer(shape, z, np.broadcast_to(model.possible(model.at_scores(z), xs), z.shape[1]))

@@ -1,0 +1,60 @@
+"""The paper's lattice: every combination of evenly spaced values of each parameter."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fastdash.errors import DesignError
+from fastdash.lattice.marginal import Marginal
+from fastdash.lattice.nodes import Nodes
+from fastdash.models.arrays import Array
+from fastdash.models.model import SHAPE_PARAMETERS, Model
+
+MAX_NODES = 20_000_000
+BYTES_PER_NODE = 60
+_DEFAULT_POINTS = {1: 201, 2: 61, 3: 25, 4: 15, 5: 9, 6: 7, 7: 5, 8: 4}
+
+
+def points(model: Model) -> dict[str, int]:
+    """The length of each axis. A lattice that would not fit in memory is refused."""
+    counts = {name: prior.points or _DEFAULT_POINTS.get(len(model.free), 3) for name, prior in model.free.items()}
+    if (size := math.prod(counts.values())) > MAX_NODES:
+        raise DesignError(
+            "parameters",
+            f"the lattice would have {' × '.join(map(str, counts.values()))} = {size:,} points and need "
+            f"{size * BYTES_PER_NODE / 1e9:,.1f} GB of memory; the limit is {MAX_NODES:,} points. "
+            'Lower `points`: roving = "auto" gives the precision without them.',
+        )
+    return counts
+
+
+class Grid(Nodes):
+    def __init__(self, model: Model, xs: Array, ranges: Mapping[str, tuple[float, float]], trim: bool) -> None:
+        """`trim` halves the cells on a prior's hard bound, as exact inference needs. The paper does not."""
+        self.axes = {name: np.linspace(*ranges[name], count) for name, count in points(model).items()}
+        rows = [name for name in self.axes if name in SHAPE_PARAMETERS]
+        columns = [name for name in self.axes if name not in SHAPE_PARAMETERS]
+        self.order = rows + columns
+        self.dimensions = tuple(len(self.axes[name]) for name in self.order)
+        scaled = {}
+        for names, layout in ((rows, (-1, 1)), (columns, (-1,))):
+            mesh = np.meshgrid(*(self.axes[name] for name in names), indexing="ij")
+            scaled |= {name: values.reshape(layout) for name, values in zip(names, mesh, strict=True)}
+        size = math.prod(self.dimensions[: len(rows)]), math.prod(self.dimensions[len(rows) :])
+        super().__init__(model, scaled, size)
+
+        log_prior = np.zeros(size)
+        for name, prior in model.free.items():
+            cell = np.where(trim & np.isin(scaled[name], prior.support), 0.5, 1) * self.step(name)
+            log_prior = log_prior + (prior.log_density(scaled[name]) + np.log(cell))
+        self.log_prior = np.where(model.possible(self.values, xs), log_prior, -np.inf)
+
+    def step(self, name: str) -> float:
+        return float(self.axes[name][1] - self.axes[name][0])
+
+    def marginal(self, name: str, weights: Array) -> Marginal:
+        axis = self.order.index(name)
+        blocks = weights.reshape(math.prod(self.dimensions[:axis]), self.dimensions[axis], -1)
+        mass = blocks.sum(axis=(0, 2), dtype=float)
+        return Marginal(self.model.free[name], self.axes[name], mass / mass.sum(), regular=True)

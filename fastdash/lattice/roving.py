@@ -1,0 +1,117 @@
+"""When and where the lattice moves (the paper's section 5.2). One class for each value of `roving`."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastdash.lattice.cloud import Cloud
+from fastdash.lattice.grid import Grid
+from fastdash.lattice.nodes import Data, effective_size
+from fastdash.models.arrays import Array
+from fastdash.models.model import Model
+
+Lattice = Grid | Cloud
+State = tuple[Lattice, Array]  # the nodes, and the log likelihood of all trials at each
+
+
+class Still:
+    """The lattice stays where the design put it."""
+
+    exact = False
+
+    def __init__(self, model: Model, xs: Array) -> None:
+        self.model, self.xs = model, xs
+
+    def start(self) -> Lattice:
+        return Grid(self.model, self.xs, {name: p.start() for name, p in self.model.free.items()}, self.exact)
+
+    def next_check(self, trials: int) -> float:
+        """The next count of trials at which trials given in bulk must stop for `rove`."""
+        return np.inf
+
+    def rove(self, state: State, weights: Array, trials: int, data: Callable[[], Data]) -> State | None:
+        """A better lattice, or None to stay."""
+        return None
+
+
+class Paper(Still):
+    """Every so often each axis moves to ±2 SD about the Gaussian fit to its marginal."""
+
+    def next_check(self, trials: int) -> float:
+        every = 30 * max(len(self.model.free), 1)  # as the toolbox advises
+        return (trials // every + 1) * every
+
+    def rove(self, state: State, weights: Array, trials: int, data: Callable[[], Data]) -> State | None:
+        if trials == 0 or trials != self.next_check(trials - 1):
+            return None
+        ranges = {}
+        for name, prior in self.model.free.items():
+            mean, sd = state[0].marginal(name, weights).gaussian
+            ranges[name] = max(mean - 2 * sd, prior.support[0]), min(mean + 2 * sd, prior.support[1])
+        grid = Grid(self.model, self.xs, ranges, self.exact)
+        log_likelihood = grid.replay(data())
+        return (grid, log_likelihood) if np.isfinite(grid.log_prior + log_likelihood).any() else None
+
+
+class Auto(Still):
+    """A cloud that roves whenever too few nodes carry the posterior. A grid that the design spells out is
+    used for as long as it is as good."""
+
+    exact = True
+    ROVE_BELOW, ENOUGH, SCANT = 0.11, 0.18, 0.04  # effective nodes, as shares of all
+    MOST_LAYERS = 24
+    TRIAL_BUDGET = 5_000_000  # likelihoods in one trial, after which merely adequate nodes will do
+
+    def __init__(self, model: Model, xs: Array) -> None:
+        super().__init__(model, xs)
+        self.leverage: Array | float = 1.0
+        self.floor = 0.0
+
+    def start(self) -> Lattice:
+        if not self.model.free or any(p.range or p.points for p in self.model.free.values()):
+            ranges = {name: prior.start(sds=4.5) for name, prior in self.model.free.items()}
+            grid = Grid(self.model, self.xs, ranges, self.exact)
+            if not self.model.free or np.exp(grid.log_prior).sum() > 0.99:
+                return grid
+        cloud = Cloud.over_prior(self.model, self.xs)
+        self.floor = self.ROVE_BELOW * cloud.size[1]
+        return cloud
+
+    def next_check(self, trials: int) -> float:
+        return max(trials + 1, int(trials * 1.3))
+
+    def rove(self, state: State, weights: Array, trials: int, data: Callable[[], Data]) -> State | None:
+        lattice, log_likelihood = state
+        if isinstance(lattice, Cloud):
+            if effective_size(weights * self.leverage) >= self.floor:
+                return None
+            return self._settle(lattice, log_likelihood, data())
+        if self._resolves(lattice, weights):
+            return None
+        # Grow a cloud through the same trials, so that it meets every mode that they passed.
+        cloud, everything, seen = Cloud.over_prior(self.model, self.xs), data(), 0
+        while True:
+            seen = min(max(2 * seen, 8), trials)
+            some = Data(*(column[:seen] for column in everything))
+            cloud, log_likelihood = self._settle(cloud, cloud.replay(some), some)
+            if seen == trials:
+                return cloud, log_likelihood
+
+    def _resolves(self, grid: Grid, weights: Array) -> bool:
+        marginals = (grid.marginal(name, weights) for name in grid.axes)
+        fine = effective_size(weights) >= 0.99 * 5 ** len(grid.axes)  # also across a ridge
+        return fine and all(m.resolution >= 2 and m.overhang < 0.01 for m in marginals)
+
+    def _settle(self, cloud: Cloud, log_likelihood: Array, data: Data) -> tuple[Cloud, Array]:
+        trials, nodes = len(data.x), cloud.size[1]
+        for laid in range(1, self.MOST_LAYERS + 1):
+            cloud, log_likelihood = cloud.rove(log_likelihood, data, np.random.default_rng((trials, laid)))
+            worth, self.leverage = cloud.worth(log_likelihood)
+            spent = laid >= 4 or (laid + 1) * cloud.layers[0].z.shape[1] * trials > self.TRIAL_BUDGET
+            if worth >= nodes * (self.SCANT if spent else self.ENOUGH):
+                break
+        self.floor = min(self.ROVE_BELOW * nodes, 0.8 * worth) if spent else self.ROVE_BELOW * nodes
+        return cloud, log_likelihood
+
+
+ROVING: dict[str, type[Still]] = {"auto": Auto, "paper": Paper, "off": Still}

@@ -1,0 +1,1 @@
+"""The response probability surface: threshold functions, psychometric functions, priors and stimuli."""

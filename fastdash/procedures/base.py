@@ -1,0 +1,114 @@
+"""What every procedure offers to a session."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fastdash.lattice import summaries
+from fastdash.lattice.marginal import Marginal
+from fastdash.lattice.nodes import Data
+from fastdash.lattice.posterior import Posterior
+from fastdash.lattice.summaries import Band, ParameterEstimate
+from fastdash.models.arrays import Array
+from fastdash.models.model import Model
+from fastdash.models.stimuli import XAxis, YAxis
+
+Luck = Callable[[], np.random.Generator]  # this trial's generator, made only if it is wanted
+Progress = Callable[[int], Any]  # told how many more trials are done
+
+
+@dataclass(frozen=True)
+class Alert:
+    code: str
+    message: str  # what was seen, then what to do
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """The parts of a design that a procedure needs."""
+
+    model: Model
+    x: XAxis
+    y: YAxis
+    options: Any  # the procedure's own `Options`
+    rivals: Mapping[str, Model] = field(default_factory=dict)  # other candidate functions, by name
+    earlier: Data | None = None  # trials that are part of the prior
+
+    def __deepcopy__(self, memo: object) -> "Setup":
+        return self
+
+
+class Procedure(ABC):
+    """Its state must be a function of the trials told to it, so that replaying them resumes it exactly."""
+
+    title: ClassVar[str]  # for people
+    Options: ClassVar[type]  # a dataclass of its keys in `[procedure]`
+    needs_priors: ClassVar[bool] = True  # without, a design may leave out [task], [model] and [parameters]
+    counts_reversals: ClassVar[bool] = False
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @classmethod
+    def validate(cls, setup: Setup) -> None:
+        """Raise DesignError if the procedure cannot run this design."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Procedure":
+        return cls(setup)
+
+    def next_x(self, scheduled: float) -> float | None:
+        """The x to test when the caller gives none. None leaves it to `propose`."""
+        return scheduled
+
+    @abstractmethod
+    def propose(self, x: float | None, p: float | None, luck: Luck) -> tuple[float, float]:
+        """The next x and y, at response probability p if that is given. Changes nothing."""
+
+    def check(self, x: float, y: float | None, response: float | None) -> None:  # noqa: B027
+        """Raise InputError if `update` could not take this trial. Before a proposal, only x is known."""
+
+    @abstractmethod
+    def update(self, x: float, y: float, response: float) -> None:
+        """Learn from what was really shown."""
+
+    def extend(self, data: Data, progress: Progress | None = None) -> None:
+        for x, y, response in np.column_stack(data).tolist():
+            self.update(x, y, response)
+            if progress:
+                progress(1)
+
+    @property
+    def posterior(self) -> Posterior | None:
+        """Over the design's parameters, where there is one."""
+        return None
+
+    def marginal(self, name: str) -> Marginal | None:
+        return None if self.posterior is None else self.posterior.marginal(name)
+
+    def parameters(self, level: float = 0.95) -> dict[str, ParameterEstimate]:
+        return {} if self.posterior is None else summaries.parameters(self.posterior, level)
+
+    @abstractmethod
+    def threshold(self, x: Array, p: float | None, level: float = 0.95) -> Band:
+        """y_c, or the y at response probability p, shaped as x."""
+
+    def details(self) -> dict[str, Any]:
+        """What the procedure adds to the summary, as plain JSON values."""
+        return {}
+
+    def alerts(self) -> list[Alert]:
+        return []
+
+    @property
+    def reversals(self) -> int | None:
+        """For `[stop] reversals`, where the procedure counts them."""
+        return None
+
+    @property
+    def finished(self) -> str | None:
+        """Why it has ended by a rule of its own, if it has."""
+        return None

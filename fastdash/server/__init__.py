@@ -1,0 +1,1 @@
+"""The dashboard's server: running experiments, the HTTP API and its guards."""

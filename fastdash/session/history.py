@@ -1,0 +1,78 @@
+"""What has happened in a session: its events, folded into trials. Live sessions and files share this fold."""
+
+from typing import Any
+
+from fastdash.design import Design
+from fastdash.errors import InputError, brief, suggest
+from fastdash.session.journal import Event
+from fastdash.session.track import Track
+from fastdash.session.trial import Trial, as_number, as_response
+
+
+class History:
+    def __init__(self, design: Design, seed: int, started: float, info: dict[str, Any]) -> None:
+        self.seed, self.started, self.info = seed, started, info
+        self.answered: list[Trial] = []  # practice too
+        self.pending: Trial | None = None
+        self.asked_p: float | None = None
+        self.last_id = self.practised = 0
+        self.last_time = started
+        self.ended: str | None = None
+        self.adopt(design)
+
+    def adopt(self, design: Design) -> None:
+        designs: dict[Any, Design] = dict(design.tracks) or {None: design}
+        self.design, self.pending = design, None
+        self.tracks = {name: Track(part, (self.seed, i), name) for i, (name, part) in enumerate(designs.items())}
+        for trial in self.answered:
+            if not trial.practice:
+                self.track(trial.track).trials.append(trial)
+
+    def track(self, name: str | None) -> Track:
+        if isinstance(name, str | None) and name in self.tracks:
+            return self.tracks[name]
+        if not self.design.tracks:
+            raise InputError(f"the design has no track named {brief(name)}. Add [tracks.NAME] tables to it.")
+        raise InputError(f"track must name one of the tracks, not {brief(name)}. {suggest(name, self.design.tracks)}")
+
+    def apply(self, event: Event) -> None:
+        self.last_time = as_number(event["time"], "time")
+        match event["event"]:
+            case "ask":
+                self.pending, self.asked_p = self._trial(event), event.get("p")
+            case "tell":
+                trial = self._trial(event)
+                self.answered.append(trial)
+                self.pending = None
+                if trial.practice:
+                    self.practised += 1
+                else:
+                    self.tracks[trial.track].trials.append(trial)
+            case "skip":
+                self.pending = None
+            case "undo":
+                trial, self.pending = self.answered.pop(), None
+                if trial.practice:
+                    self.practised -= 1
+                else:
+                    self.tracks[trial.track].drop_last()
+            case "design":
+                self.adopt(Design.from_dict(event["design"]))
+            case "note":
+                self.info = {**self.info, **event["info"]}
+            case "end":
+                self.ended, self.pending = str(event["reason"]), None
+            case "status":
+                for track, status in zip(self.tracks.values(), event["tracks"], strict=True):
+                    track.status = status
+            case other:
+                raise InputError(f"{brief(other)} is not a kind of event")
+
+    def _trial(self, event: Event) -> Trial:
+        x, y, track = as_number(event["x"], "x"), as_number(event["y"], "y"), self.track(event.get("track")).name
+        self.last_id, practice = max(self.last_id, int(event["id"])), bool(event.get("practice"))
+        if event["event"] == "ask":
+            return Trial(event["id"], x, y, track=track, practice=practice, proposed=(x, y))
+        proposed = event["proposed"] and (event["proposed"][0], event["proposed"][1])
+        response, extra = as_response(event["response"]), dict(event.get("extra", {}))
+        return Trial(event["id"], x, y, response, track, practice, proposed, self.last_time, extra)

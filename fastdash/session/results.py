@@ -1,0 +1,154 @@
+"""What can be read from a session, whether it runs here or in another program."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fastdash.design import Design
+from fastdash.diagnostics.alerts import gone_quiet
+from fastdash.errors import FileError, InputError
+from fastdash.lattice.summaries import Band
+from fastdash.session.estimate import Estimate
+from fastdash.session.history import History
+from fastdash.session.journal import Reader
+from fastdash.session.track import Track
+from fastdash.session.trial import Trial
+
+
+class Results:
+    path: Path | None
+    _history: History
+
+    @property
+    def design(self) -> Design:
+        return self._history.design
+
+    @property
+    def seed(self) -> int:
+        return self._history.seed
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """Facts about the whole session, such as a participant's code or a calibration."""
+        return dict(self._history.info)
+
+    @property
+    def started(self) -> float:
+        return self._history.started
+
+    @property
+    def last_activity(self) -> float:
+        return self._history.last_time
+
+    @property
+    def answered(self) -> list[Trial]:
+        """Every answered trial in order, practice included."""
+        return list(self._history.answered)
+
+    @property
+    def trials(self) -> list[Trial]:
+        """The answered trials that count."""
+        return [trial for trial in self._history.answered if not trial.practice]
+
+    @property
+    def count(self) -> int:
+        """`len(trials)`, without making the list."""
+        return len(self._history.answered) - self._history.practised
+
+    @property
+    def pending(self) -> Trial | None:
+        return self._history.pending
+
+    @property
+    def tracks(self) -> list[Track]:
+        return list(self._history.tracks.values())
+
+    def track(self, name: str | None = None) -> Track:
+        return self._history.track(name)
+
+    @property
+    def stop_reason(self) -> str | None:
+        limit = self.design.stop.trials
+        if self._history.ended or (limit and self.count >= limit):
+            return self._history.ended or "trials"
+        reasons = []
+        for track in self._history.tracks.values():
+            if (reason := track.stop_reason) is None:
+                return None
+            reasons.append(reason)
+        return "; ".join(dict.fromkeys(reasons))
+
+    @property
+    def finished(self) -> bool:
+        return self.stop_reason is not None
+
+    def threshold(
+        self, x: Any = None, p: float | None = None, *, level: float = 0.95, track: str | None = None
+    ) -> Band:
+        """y_c, or the y at response probability p: `.value`, `.low` and `.high`, shaped as x."""
+        return self.track(track).threshold(x, p, level)
+
+    def estimate(self, level: float = 0.95) -> Estimate:
+        return self._combined([track.estimate(level) for track in self.tracks])
+
+    def as_prior(self) -> Design:
+        """The design for a next session, whose prior is exactly this one's posterior."""
+
+        def earlier(track: Track) -> dict[str, Any] | None:
+            rows = track.design.to_dict().get("prior", {}).get("trials", []) + [t[1:4] for t in track.trials]
+            return {"trials": rows} if rows else None
+
+        if not self.design.tracks:
+            return self.design.replace(prior=earlier(self.track()))
+        tables = self.design.to_dict(functions=True)["tracks"]
+        return self.design.replace(tracks={t.name: {**tables[t.name], "prior": earlier(t)} for t in self.tracks})
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} {self.design.name!r}: {self.estimate()}"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from fastdash.views.notebook import bundle  # only a notebook pays for the plotting libraries
+
+        return bundle(self)
+
+    def _combined(self, parts: list[Estimate]) -> Estimate:
+        reason = self.stop_reason
+        quiet = (
+            ()
+            if reason or not self.path
+            else gone_quiet([t.time for t in self._history.answered[-30:]], self.last_activity)
+        )
+        if not self.design.tracks:
+            return replace(parts[0], stop_reason=reason, alerts=(*parts[0].alerts, *quiet))
+        named = dict(zip(self.design.tracks, parts, strict=True))
+        parameters = {f"{name}.{key}": e for name, part in named.items() for key, e in part.parameters.items()}
+        alerts = [replace(a, message=f"Track {name}: {a.message}") for name, part in named.items() for a in part.alerts]
+        tracks = {name: {"trials": p.trials, "stop_reason": p.stop_reason, **p.details} for name, p in named.items()}
+        return Estimate(self.count, reason, parameters, (*alerts, *quiet), {"tracks": tracks})
+
+
+class SessionFile(Results):
+    """A session file, read without touching it. `refresh` follows one that is still being written."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.reader = Reader(path)
+        self.path = self.reader.path
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Take in what was added since the last look, and say whether there was anything."""
+        before = self.reader.lines
+        for event in self.reader.events():
+            try:
+                if self.reader.lines:
+                    self._history.apply(event)
+                else:
+                    design = Design.from_dict(event["design"])
+                    self._history = History(design, abs(int(event["seed"])), float(event["time"]), dict(event["info"]))
+            except FileError:
+                raise
+            except (ValueError, TypeError, LookupError, OverflowError) as error:
+                problem = str(error).rstrip(".") if isinstance(error, InputError) else f"a field is wrong ({error!r})"
+                raise self.reader.damaged(problem) from None
+        return self.reader.lines > before

@@ -1,0 +1,214 @@
+"""A running experiment: ask for a stimulus, show it, tell the response."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+
+from fastdash.design import Design
+from fastdash.design.tables import MAX_TRIALS
+from fastdash.errors import InputError, brief
+from fastdash.procedures.base import Progress
+from fastdash.session import recorded
+from fastdash.session.history import History
+from fastdash.session.journal import Event, Writer
+from fastdash.session.results import Results, SessionFile
+from fastdash.session.track import Track
+from fastdash.session.trial import Trial, as_extra, as_number, as_response
+
+STATUS_EVERY = 10  # trials between the summaries that let a monitor list files without refitting them
+
+
+class Session(Results):
+    """With a `path`, every event is on disk before the call returns, and nothing changes if it cannot be."""
+
+    def __init__(
+        self,
+        design: Design | str | os.PathLike[str],
+        path: str | os.PathLike[str] | None = None,
+        seed: int | None = None,
+        *,
+        info: dict[str, Any] | None = None,
+    ) -> None:
+        design = Design.load(design)
+        if not design.runnable:
+            raise InputError(f"model.threshold is {design.model.threshold.name!r}. Put the function itself there.")
+        if seed is not None and (isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0):
+            raise InputError(f"seed must be a whole number of at least 0, not {brief(seed)}.")
+        seed = secrets.randbits(32) if seed is None else int(seed)
+        history = History(design, seed, time.time(), as_extra(info or {}))
+        for track in history.tracks.values():
+            track.procedure  # noqa: B018  (a design that cannot start must fail before a file is made)
+        writer = None if path is None else Writer(path, new=True)
+        if writer:
+            writer.start({"time": history.started, "seed": seed, "info": history.info, "design": design.to_dict()})
+        self._open(history, writer)
+
+    @classmethod
+    def resume(cls, path: str | os.PathLike[str], *, design: Design | None = None) -> Self:
+        """Carry on where a file ends. `design` is only for one whose threshold function is Python code."""
+        writer = Writer(path, new=False)
+        try:
+            stored = SessionFile(path)
+            history = stored._history
+            if design is not None:
+                if design.to_dict() != history.design.to_dict():
+                    raise InputError(f"the design differs from the one in {path}. Resume, then call redesign.")
+                pending = history.pending
+                history.adopt(design)
+                history.pending = pending
+            if not history.design.runnable:
+                raise InputError(recorded.NEEDS_FUNCTION)
+        except BaseException:
+            writer.close()
+            raise
+        writer.carry_on(stored.reader)
+        session = cls.__new__(cls)
+        session._open(history, writer)
+        return session
+
+    @staticmethod
+    def read(path: str | os.PathLike[str]) -> SessionFile:
+        """A session's results, without writing to its file. It may still be running elsewhere."""
+        return SessionFile(path)
+
+    @classmethod
+    def fit(cls, design: Design | str, x: Any, y: Any, response: Any, progress: Progress | None = None) -> Self:
+        """A session in memory that has been told all these trials."""
+        session = cls(design, seed=0)
+        if not len(x) == len(y) == len(response) <= MAX_TRIALS:
+            raise InputError(f"x, y and response must have one length, of {MAX_TRIALS:,} trials at most.")
+        track, trials = session.track(), []
+        procedure = track.procedure
+        for i, row in enumerate(zip(x, y, response, strict=True), 1):
+            try:
+                trials.append(Trial(i, as_number(row[0], "x"), as_number(row[1], "y"), as_response(row[2])))
+                procedure.check(*trials[-1][1:4])
+            except InputError as error:
+                raise InputError(f"trial {i}: {error}") from None
+        track.extend(trials, progress)
+        session._history.answered, session._history.last_id = trials, len(trials)
+        return session
+
+    def ask(self, x: float | None = None, p: float | None = None, *, track: str | None = None) -> Trial:
+        """The next trial, or the pending one again. Asking for another x, p or track replaces the pending one."""
+        x, p = (None if x is None else as_number(x, "x")), (None if p is None else as_number(p, "p"))
+        history, pending = self._history, self.pending
+        if pending and x in (None, pending.x) and p in (None, history.asked_p) and track in (None, pending.track):
+            return pending
+        if reason := self.stop_reason:
+            raise InputError(f"the session has finished ({reason}). Check `finished` before asking.")
+        chosen = self._next_track() if track is None else self.track(track)
+        practice = not self.count and history.practised < self.design.schedule.practice
+        x, y = chosen.practise(history.practised, x) if practice else chosen.propose(x, p)
+        event = {"id": history.last_id + 1, "x": x, "y": y, "p": p, "track": chosen.name, "practice": practice}
+        self._record("ask", event, durable=False)
+        assert history.pending
+        return history.pending
+
+    def tell(self, response: float, *, x: float | None = None, y: float | None = None, **extra: Any) -> Trial:
+        """Record the response to what was really shown. x and y default to the pending trial's.
+
+        `practice=True` leaves the trial out of the fit, and `track=` names its track if the design has several.
+        Other keywords become columns of the export.
+        """
+        response, pending = as_response(response), self.pending
+        if pending is None and (y is None or (x is None and len(self.design.x.probes) > 1)):
+            raise InputError("no trial is pending. Call ask() first, or give both x and y.")
+        default = pending or Trial(self._history.last_id + 1, self.design.x.span[0], 0.0)
+        x, y = (default.x if x is None else as_number(x, "x")), (default.y if y is None else as_number(y, "y"))
+        track = self.track(extra.pop("track", default.track) if self.design.tracks else None)
+        practice = bool(extra.pop("practice", default.practice))
+        track.procedure.check(x, y, response)
+        event = {"id": default.id, "x": x, "y": y, "response": response, "proposed": default.proposed}
+        self._record("tell", event | {"track": track.name, "practice": practice, "extra": as_extra(extra)})
+        track.procedure  # noqa: B018  (fit now, so that the next ask is quick)
+        if self._writer and (self.count % STATUS_EVERY == 0 or not self.design.portable or self.finished):
+            self._record_status()
+        return self._history.answered[-1]
+
+    def skip(self, reason: str = "") -> None:
+        """Drop the pending trial, as after a time-out or an eye movement."""
+        if self.pending is None:
+            raise InputError("no trial is pending, so there is none to skip. To take back an answer, use undo().")
+        self._record("skip", {"id": self.pending.id, "reason": str(reason)[:1000]})
+
+    def undo(self) -> Trial:
+        """Take back the last answer. The file keeps it, marked as undone."""
+        if not self._history.answered:
+            raise InputError("no trial has been answered, so there is none to undo.")
+        trial = self._history.answered[-1]
+        self._record("undo", {"id": trial.id})
+        self._record_status()
+        return trial
+
+    def redesign(self, design: Design) -> None:
+        """Carry on under another design, refitting the same trials."""
+        trial_run = Session(design, seed=0)
+        for trial in self._history.answered:
+            trial_run.track(trial.track).procedure.check(trial.x, trial.y, trial.response)
+        self._write("design", {"design": design.to_dict()})
+        self._history.adopt(design)
+        self._record_status()
+
+    def note(self, **info: Any) -> None:
+        """Add facts about the whole session to `info`."""
+        self._record("note", {"info": as_extra(info)})
+
+    def end(self, reason: str = "ended by the experimenter") -> None:
+        """Finish now, whatever the stopping rules say."""
+        self._record("end", {"reason": str(reason)[:1000]})
+        self._record_status()
+
+    def close(self) -> None:
+        """Release the file. The results can still be read."""
+        if self._writer and not self._closed:
+            if self._stale:
+                self._record_status()
+            self._writer.close()
+            self._closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, history: History, writer: Writer | None) -> None:
+        self._history, self._writer, self.path = history, writer, writer.path if writer else None
+        self._closed = self._stale = False
+
+    def _next_track(self) -> Track:
+        """One of the unfinished tracks that have had the fewest trials, at random."""
+        tracks = self.tracks
+        if len(tracks) == 1:
+            return tracks[0]
+        tracks = [track for track in tracks if not track.stop_reason]
+        fewest = min(len(track.trials) for track in tracks)
+        due = [track for track in tracks if len(track.trials) == fewest]
+        return due[np.random.default_rng((self.seed, len(self._history.answered))).integers(len(due))]
+
+    def _write(self, kind: str, fields: Event, durable: bool = True) -> Event:
+        if self._closed:
+            raise InputError(f"the session is closed. Carry on with Session.resume({str(self.path)!r}).")
+        event = {"event": kind, "time": time.time(), **fields}
+        if self._writer:
+            self._writer.append(event, durable)
+            self._stale = kind != "status"
+        return event
+
+    def _record(self, kind: str, fields: Event, durable: bool = True) -> None:
+        self._history.apply(self._write(kind, fields, durable))
+
+    def _record_status(self) -> None:
+        if not self._writer:
+            return
+        with suppress(ValueError):  # only a convenience: the trial before it is stored, and must be acknowledged
+            tracks = [
+                track.estimate().to_dict() | ({} if self.design.portable else recorded.plots(track.procedure))
+                for track in self.tracks
+            ]
+            self._write("status", {"trials": self.count, "stop_reason": self.stop_reason, "tracks": tracks}, False)

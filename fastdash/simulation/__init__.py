@@ -1,0 +1,1 @@
+"""Simulated observers, studies of many of them, and the papers' set-ups."""
