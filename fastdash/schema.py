@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from fastdash.errors import DesignError, brief, suggest
 
@@ -62,7 +62,7 @@ def flag(value: Any, key: str) -> bool:
 
 
 def number(value: Any, key: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAX_MAGNITUDE:
+    if isinstance(value, bool) or not isinstance(value, Real) or not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE:
         raise DesignError(key, f"must be a finite number within ±{MAX_MAGNITUDE:g}, not {brief(value)}.")
     return float(value)
 

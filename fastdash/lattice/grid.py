@@ -37,7 +37,7 @@ class Grid(Nodes):
         columns = [name for name in self.axes if name not in SHAPE_PARAMETERS]
         self.order = rows + columns
         self.dimensions = tuple(len(self.axes[name]) for name in self.order)
-        scaled = {}
+        scaled: dict[str, Array] = {}
         for names, layout in ((rows, (-1, 1)), (columns, (-1,))):
             mesh = np.meshgrid(*(self.axes[name] for name in names), indexing="ij")
             scaled |= {name: values.reshape(layout) for name, values in zip(names, mesh, strict=True)}

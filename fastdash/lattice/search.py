@@ -51,7 +51,7 @@ def best(profiles: Sequence[Profile], axis: YAxis, function: Psychometric) -> Ch
         elif top >= bar:
             gain = np.concatenate([[-np.inf], profile.gain, [-np.inf]])
             at = np.flatnonzero((profile.gain >= bar) & (profile.gain >= gain[:-2]) & (profile.gain > gain[2:]))
-            peaks += [(_vertex(profile.u, profile.gain, i)[1], int(i), profile) for i in at]
+            peaks += [(_vertex(profile.u, profile.gain, i)[1], i, profile) for i in at.tolist()]
     peaks.sort(key=lambda peak: -peak[0])
     return max(found + [_refine(profile, i, axis, function) for _, i, profile in peaks[:3]])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
@@ -82,7 +82,7 @@ class FastOptions:
 
 class Fast(Procedure):
     title = "FAST"
-    Options: Any = FastOptions
+    Options: ClassVar[type] = FastOptions
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -38,7 +38,7 @@ class Recorded(Procedure):
         super().__init__(setup)
         self._status = status or {"parameters": {}, "alerts": [], "bars": {}, "stop_reason": None}
 
-    def propose(self, *_: Any) -> NoReturn:
+    def propose(self, *_: Any, **__: Any) -> NoReturn:
         raise InputError(NEEDS_FUNCTION)
 
     update = propose

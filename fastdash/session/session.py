@@ -25,6 +25,8 @@ STATUS_EVERY = 10  # trials between the summaries that let a monitor list files 
 class Session(Results):
     """With a `path`, every event is on disk before the call returns, and nothing changes if it cannot be."""
 
+    _closed: bool
+
     def __init__(
         self,
         design: Design | str | os.PathLike[str],
