@@ -1,1 +1,1 @@
-"""The dashboard's server: running experiments, the HTTP API and its guards."""
+"""The web server: the pages, the HTTP API, the participant's page, and the gate in front of them all."""

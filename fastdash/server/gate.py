@@ -1,0 +1,130 @@
+"""Every request, for a page, a socket or the API, passes here before its body is read."""
+
+import json
+import time
+from collections import Counter
+from typing import Any
+from urllib.parse import urlencode
+
+from tornado.httputil import HTTPHeaders, HTTPMessageDelegate, HTTPServerRequest
+from tornado.routing import Router
+from tornado.web import Application, OutputTransform, RequestHandler, stream_request_body
+
+from fastdash.errors import brief
+from fastdash.server.access import Access
+
+MAX_BODY = 1_000_000
+MAX_RATE = 2_000  # requests a second from one address
+_MAX_DISCARDED = 200 * MAX_BODY
+_PARTICIPANT = "/p/"  # its key is its token
+
+
+class Gate(Router):
+    def __init__(self, site: Application, access: Access, port: int) -> None:
+        self._site, self._access = site, access
+        self._cookie = f"fastdash-{port}"  # a browser shares cookies among a machine's ports
+        self._second, self._requests = 0, Counter[Any]()
+        site.add_transform(self._headers())
+
+    def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> HTTPMessageDelegate:
+        if refusal := self._refusal(request):
+            return self._site.get_handler_delegate(request, _Refuse, {"status": refusal[0], "problem": refusal[1]})
+        is_page = request.method == "GET" and not request.path.startswith(("/api/", _PARTICIPANT))
+        if is_page and self._access.token and "token" in request.query_arguments:
+            return self._site.get_handler_delegate(
+                request, _SignIn, {"name": self._cookie, "token": self._access.token}
+            )
+        return self._site.find_handler(request, **kwargs)
+
+    def _refusal(self, request: HTTPServerRequest) -> tuple[int, str] | None:
+        access, headers = self._access, request.headers
+        host, origin = headers.get("Host", ""), headers.get("Origin")
+        if not access.knows_host(host):
+            return 403, f"{brief(host)} is not a name of this server. If it is, start fastdash with --allow-host."
+        if origin is not None and origin not in access.origins and not access.is_own_origin(origin, host):
+            return 403, f"pages from {brief(origin)} may not call this server. Start fastdash with --allow-origin."
+        foreign = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        if origin is None and foreign and headers.get("Sec-Fetch-Dest") != "document":  # frames, scripts and images
+            return 403, "other sites may link to this server, but not embed it."
+        if self._too_fast(request.remote_ip):
+            return 429, f"the limit of {MAX_RATE:,} requests a second is reached. Try again in a second."
+        preflight = request.method == "OPTIONS" and request.path.startswith("/api/")  # browsers send it bare
+        if not (preflight or request.path.startswith(_PARTICIPANT) or any(map(access.accepts, self._tokens(request)))):
+            return 401, "the token is missing or wrong. Use the address that fastdash printed, with its ?token=."
+        length = headers.get("Content-Length", "0")
+        if length.isdecimal() and float(length) > MAX_BODY:
+            return 413, f"the body is over the limit of {MAX_BODY:,} bytes. Send less."
+        return None
+
+    def _tokens(self, request: HTTPServerRequest) -> list[str]:
+        cookie = request.cookies.get(self._cookie)
+        return [
+            request.headers.get("Authorization", "").removeprefix("Bearer "),
+            request.query_arguments.get("token", [b""])[0].decode(errors="replace"),
+            cookie.value if cookie else "",
+        ]
+
+    def _too_fast(self, address: str | None) -> bool:
+        if (now := int(time.monotonic())) != self._second:
+            self._second, self._requests = now, Counter()
+        self._requests[address] += 1
+        return self._requests[address] > MAX_RATE
+
+    def _headers(self) -> type[OutputTransform]:
+        allowed = self._access.origins
+
+        class Headers(OutputTransform):
+            def __init__(self, request: HTTPServerRequest) -> None:
+                self._origin = request.headers.get("Origin") if request.path.startswith("/api/") else None
+
+            def transform_first_chunk(
+                self, status_code: int, headers: HTTPHeaders, chunk: bytes, finishing: bool
+            ) -> tuple[int, HTTPHeaders, bytes]:
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers["X-Frame-Options"] = "SAMEORIGIN"
+                headers["Referrer-Policy"] = "same-origin"
+                if self._origin in allowed:
+                    headers["Access-Control-Allow-Origin"] = self._origin
+                    headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+                    headers["Access-Control-Allow-Methods"] = "GET, POST"
+                    headers["Access-Control-Allow-Private-Network"] = "true"
+                    headers["Access-Control-Max-Age"] = "600"
+                return status_code, headers, chunk
+
+        return Headers
+
+
+@stream_request_body
+class _Refuse(RequestHandler):
+    """Answers at once, then discards the body: a client that is cut off while sending never sees the answer."""
+
+    def initialize(self, status: int, problem: str) -> None:
+        self._refusal = status, json.dumps({"error": problem}).encode()
+
+    def prepare(self) -> None:
+        status, reply = self._refusal
+        self.request.connection.set_max_body_size(_MAX_DISCARDED)  # type: ignore[union-attr]
+        self.set_status(status)
+        self.set_header("Content-Type", "application/json")
+        self.set_header("Content-Length", len(reply))
+        self.write(reply)
+        self.flush()
+
+    def data_received(self, chunk: bytes) -> None:
+        pass
+
+    def get(self) -> None:  # type: ignore[override]
+        pass
+
+    head = post = put = patch = delete = options = get  # type: ignore[assignment]
+
+
+class _SignIn(RequestHandler):
+    """Moves the token into a cookie, out of the address bar and of every link copied from it."""
+
+    def initialize(self, name: str, token: str) -> None:
+        self.set_cookie(name, token, httponly=True, samesite="Lax")
+
+    def get(self) -> None:
+        query = urlencode({k: v for k, v in self.request.query_arguments.items() if k != "token"}, doseq=True)
+        self.redirect("/" + self.request.path.lstrip("/\\") + (query and f"?{query}"))

@@ -1,0 +1,87 @@
+"""What the API's and the participant's calls share: fields in, JSON out, and the work on another thread."""
+
+import json
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+from tornado.ioloop import IOLoop
+from tornado.web import HTTPError, RequestHandler
+
+from fastdash.errors import FileError, InputError
+from fastdash.storage.lab import Busy, Conflict, Lab, NotFound
+
+T = TypeVar("T")
+
+MAX_FIELDS = 1_000
+MAX_WAITING = 500  # calls that are not yet answered
+_STATUS = {NotFound: 404, Conflict: 409, Busy: 429, FileError: 507, InputError: 400}
+_TEXT_FIELDS = ("name", "track", "reason", "toml")
+_NUMBER_FIELDS = ("x", "y", "p", "response")
+_workers = ThreadPoolExecutor(32, "fastdash-call")
+
+
+class JsonHandler(RequestHandler):
+    """An InputError that a method raises becomes {"error": ...}, with the status that suits its kind."""
+
+    _waiting = 0
+
+    def initialize(self, lab: Lab) -> None:
+        self.lab = lab
+
+    def set_default_headers(self) -> None:
+        self.set_header("Cache-Control", "no-store")
+
+    def fields(self) -> dict[str, Any]:
+        """The body, whether it is JSON or a form. Clients often mislabel it, so its first sign decides."""
+        try:
+            if self.request.headers.get("Content-Type", "").startswith("multipart/"):
+                return _typed({name: self.get_body_argument(name) for name in self.request.body_arguments})
+            text = self.request.body.decode("utf-8-sig").strip()
+            if text in ("", "[]", "null"):  # how Matlab and others write "nothing"
+                return {}
+            if text.startswith("{"):
+                return json.loads(text)
+            return _typed(dict(parse_qsl(text, True, strict_parsing=True, errors="strict", max_num_fields=MAX_FIELDS)))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"the body must be a JSON object or form fields, in UTF-8: {error!s:.100}.") from None
+
+    async def work(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Fitting and writing would stall every page if they ran on the event loop."""
+        if JsonHandler._waiting >= MAX_WAITING:
+            raise Busy(f"{MAX_WAITING} calls are waiting already. Try again in a second.")
+        JsonHandler._waiting += 1
+        try:
+            return await IOLoop.current().run_in_executor(_workers, function, *arguments)
+        finally:
+            JsonHandler._waiting -= 1
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        error = details.get("exc_info", (None, None))[1]
+        if isinstance(error, InputError):
+            self.set_status(next(status for kind, status in _STATUS.items() if isinstance(error, kind)))
+            self.finish({"error": str(error)})
+        elif isinstance(error, HTTPError):
+            self.finish({"error": f"{self._reason}: {self.request.method} {self.request.path:.100}."})
+        else:
+            self.finish({"error": "fastdash failed. Its console has the details."})
+
+    def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
+        if not isinstance(value, InputError | HTTPError):  # without the address, which may hold a token or a key
+            logging.getLogger(__name__).error("A call failed", exc_info=value)
+
+
+def _typed(form: dict[str, str]) -> dict[str, Any]:
+    """A form has only text. Read it as JSON where it is JSON, so that 0.5 is a number and 007 stays a code."""
+    fields: dict[str, Any] = dict(form)
+    for name, text in form.items():
+        if name in _NUMBER_FIELDS:
+            with suppress(ValueError):
+                fields[name] = float(text) if text else None
+        if name not in _TEXT_FIELDS and isinstance(fields[name], str):
+            with suppress(ValueError):
+                fields[name] = json.loads(text)
+    return fields

@@ -1,0 +1,52 @@
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+PATIENCE = 60_000  # milliseconds; a limit for a hang, not a measure of speed
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("no Chromium: install it, or run `playwright install chromium`")
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def problems():
+    """What `page` has seen go wrong. A test that provokes a problem clears it."""
+    return []
+
+
+@pytest.fixture
+def page(browser, problems):
+    """A tab at 1366 × 768. The test fails on a script error or an outside request, in any tab of `page.context`."""
+
+    def logged(message):
+        if message.type == "error" and not message.text.startswith(("Failed to load resource", "WebSocket connection")):
+            problems.append(f"console error: {message.text}")
+
+    def outside(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(PATIENCE)
+    context.on("weberror", lambda event: problems.append(f"script error: {event.error}"))
+    context.on("console", logged)
+    context.route(
+        lambda url: url.startswith("http") and urlsplit(url).hostname not in ("127.0.0.1", "localhost"), outside
+    )
+    yield context.new_page()
+    context.close()
+    assert not problems
