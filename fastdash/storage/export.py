@@ -1,0 +1,134 @@
+"""Tidy CSVs that are safe to open in a spreadsheet: a session's trials, and one row of results for each fit."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from fastdash.errors import FileError
+from fastdash.procedures.base import Progress
+from fastdash.session.estimate import Estimate
+from fastdash.session.journal import FORMAT, Reader
+from fastdash.session.results import Results
+from fastdash.session.track import Track
+from fastdash.storage.tables import cells
+
+_OWN = ("trial", "trial_id", "time", "track", "practice", "proposed_x", "proposed_y", "x", "y", "response")
+_STATISTICS = {"value": "median", "low": "low", "high": "high", "mean": "mean", "sd": "sd"}
+
+
+def session_csv(session: Results, progress: Progress | None = None) -> str:
+    """One row for each answered trial, in the order shown, with its track's estimates after it."""
+    answered, estimates = session.answered, list(_running_estimates(session, progress))
+    computed = list(dict.fromkeys(name for row in estimates for name in row))
+    taken = {cells.key(name) for name in (*_OWN, *computed)}
+    extras = {}
+    for name in dict.fromkeys(name for trial in answered for name in trial.extra):
+        extras[name] = name
+        while cells.key(extras[name]) in taken:
+            extras[name] = f"extra_{extras[name]}"
+        taken.add(cells.key(extras[name]))
+    rows = []
+    for number, (trial, estimate) in enumerate(zip(answered, estimates, strict=True), 1):
+        time = trial.time and datetime.fromtimestamp(trial.time, UTC).isoformat(timespec="milliseconds")
+        own = (number, trial.id, time, trial.track, int(trial.practice), *(trial.proposed or (None, None)), *trial[1:4])
+        rows.append([*own, *map(trial.extra.get, extras), *map(estimate.get, computed)])
+    return csv_text([*_OWN, *extras.values(), *computed], rows)
+
+
+def results_csv(estimates: Mapping[str, Estimate], by: str) -> str:
+    """One row for each participant."""
+    rows = [
+        {
+            "trials": e.trials,
+            **_columns(e.parameters),
+            **_candidates(e.details),
+            "alerts": " ".join(a.code for a in e.alerts),
+        }
+        for e in estimates.values()
+    ]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_text([by, *names], ([who, *map(row.get, names)] for who, row in zip(estimates, rows, strict=True)))
+
+
+def csv_text(names: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (names, *rows))
+    return text.getvalue()
+
+
+def save(path: str | os.PathLike[str], text: str, encoding: str = "utf-8-sig") -> None:
+    """Write anywhere but over a session. The byte-order mark tells Excel that a CSV is UTF-8."""
+    path = Path(path)
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                if f'"format": "{FORMAT}"'.encode() in file.readline(200):
+                    raise FileError(f"{path} is a session, and is never overwritten. Choose another name.")
+        path.write_bytes(text.encode(encoding, "backslashreplace"))
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0") if math.isfinite(value) else None
+    if isinstance(value, str) and cells.plain(value).startswith(tuple("=+-@")) and cells.number(value) is None:
+        return f"'{value}"  # or a spreadsheet would run it as a formula
+    return value
+
+
+def _running_estimates(session: Results, progress: Progress | None) -> Iterator[dict[str, Any]]:
+    replays = {track.name: Track(track.design, track.seed, track.name) for track in session.tracks}
+    recorded = {} if session.design.runnable else _recorded(session)
+    for trial in session.answered:
+        if trial.practice:
+            yield {}
+        else:
+            track = replays[trial.track]
+            track.trials.append(trial)
+            track.status = dict(zip(replays, recorded.get(trial.id, ()), strict=False)).get(trial.track)
+            yield _after(track, trial.x)
+        if progress:
+            progress(1)
+
+
+def _recorded(session: Results) -> dict[int, list[dict[str, Any]]]:
+    """Each track's status after each trial. It stands in for a Python function, which a file cannot hold."""
+    assert session.path
+    statuses: dict[int, list[dict[str, Any]]] = {}
+    told = 0
+    for event in Reader(session.path).events():
+        if event.get("event") == "tell":
+            told = event["id"]
+        elif event.get("event") == "status":
+            statuses.setdefault(told, event["tracks"])
+    return statuses
+
+
+def _after(track: Track, x: float) -> dict[str, Any]:
+    procedure = track.procedure
+    band = dict(zip(("yc_mean", "yc_low", "yc_high"), map(float, track.threshold(x)), strict=True))
+    return band | _columns(procedure.parameters()) | _candidates(procedure.details())
+
+
+def _columns(parameters: Mapping[str, Any]) -> dict[str, float]:
+    """Means and SDs are on the parameter's scale, and their names say so."""
+    return {
+        f"{name}_{'log10_' * (e.scale == 'log10' and field in ('mean', 'sd'))}{label}": getattr(e, field)
+        for name, e in parameters.items()
+        for field, label in _STATISTICS.items()
+    }
+
+
+def _candidates(details: Mapping[str, Any]) -> dict[str, float]:
+    return {f"probability_{name}": p for name, p in details.get("candidates", {}).items()}

@@ -1,0 +1,9 @@
+"""The one reader of trial tables: for `fit`, uploads, pilot data and followed files."""
+
+from fastdash.storage.tables.columns import Columns
+from fastdash.storage.tables.formats import MAX_BYTES
+from fastdash.storage.tables.reader import read_trials
+from fastdash.storage.tables.sheet import Sheet
+from fastdash.storage.tables.table import TrialTable
+
+__all__ = ["MAX_BYTES", "Columns", "Sheet", "TrialTable", "read_trials"]

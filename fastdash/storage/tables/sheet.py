@@ -1,0 +1,97 @@
+"""A table's cells under their column names, wherever its header is."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fastdash.errors import FileError, InputError, brief
+from fastdash.storage.tables import cells
+from fastdash.storage.tables.formats import MAX_BYTES, read_rows
+
+Source = str | os.PathLike[str] | bytes
+
+_SEARCHED = 200  # rows in which to look for the header
+_USUAL_NAMES = {"x", "y", "response", "correct", "total", "level", "intensity"}
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    names: list[str]
+    rows: list[list[str]]  # below the header; they may be ragged
+    lines: list[int]
+    separator: str
+    headed: bool
+    above: int  # rows above the header, such as a title
+
+    @classmethod
+    def load(cls, source: Source, sheet: str | None = None, wanted: Iterable[str] = ()) -> "Sheet":
+        """A path, or a file's content. `wanted` names help to tell the header from rows that look like one."""
+        rows, lines, separator = read_rows(source if isinstance(source, bytes) else _content(source), sheet)
+        if not rows:
+            raise InputError("the table is empty.")
+        at, names = _header(rows[:_SEARCHED], _USUAL_NAMES | set(map(cells.key, wanted)))
+        body = rows[at + 1 :]
+        if body and all(len(row) == len(names) + 1 and row[0] == str(i) for i, row in enumerate(body, 1)):
+            names = ["", *names]  # R writes row numbers without a name above them
+        names = [name.strip() or f"column{i}" for i, name in enumerate(names, 1)]
+        return cls(names, body, lines[at + 1 :], separator, at >= 0, max(at, 0))
+
+    def column(self, index: int) -> list[str]:
+        return [row[index].strip() if index < len(row) else "" for row in self.rows]
+
+    def find(self, name: str) -> int | None:
+        """The column so named: exactly, or but for case, spaces and a unit in brackets, or as column1, column2..."""
+        exact = [i for i, own in enumerate(self.names) if own == name.strip()]
+        found = exact or self._by_key.get(cells.key(name), [])
+        if any(self.column(i) != self.column(found[0]) for i in found[1:]):
+            choices = " or ".join(f"column{i + 1}" for i in found)
+            raise InputError(f"{len(found)} columns are named {brief(name)}. Choose one by its place: {choices}.")
+        return found[0] if found else None
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[int]]:
+        whole: dict[str, list[int]] = {}
+        bare: dict[str, list[int]] = {}
+        for i, name in enumerate(self.names):
+            whole.setdefault(cells.key(name), []).append(i)
+            bare.setdefault(cells.key(re.split(r"[(\[]", name)[0]), []).append(i)
+        known = {f"column{i + 1}": [i] for i in range(len(self.names))} | bare | whole
+        return {key: places for key, places in known.items() if key}
+
+
+def _content(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise FileError(f"cannot read the table {path}: {error.strerror}.") from None
+
+
+def _header(rows: list[list[str]], usual: set[str]) -> tuple[int, list[str]]:
+    """The row that names the most columns of numbers, and its names. Without one, -1 and blank names."""
+    values = [[i for i, cell in enumerate(row) if cells.value(cell) is not None] for row in rows]
+    data = [(row, filled) for row, filled in zip(rows, values, strict=True) if len(filled) > 1]
+    data = data[len(data) // 2 :]  # the first may be details of the session
+    numeric = {i for _, filled in data for i in filled}
+    width = max((len(row) for row, _ in data), default=0)
+
+    def names(row: list[str]) -> list[str]:
+        if not row[0].startswith(("#", "%")):
+            return row
+        row = row[1:] if row[0] in ("#", "%") and len(row) > width else [row[0].lstrip("#% "), *row[1:]]
+        return row if len(usual.intersection(map(cells.key, row))) > 1 else []  # else it is only a comment
+
+    def merit(at: int) -> tuple[int, int, int]:
+        words = {i: c for i, c in enumerate(names(rows[at])) if cells.number(c) is None and not cells.is_missing(c)}
+        if all(cells.value(word) is not None for word in words.values()):
+            return 0, 0, 0
+        keys = {cells.key(word) for word in words.values()}
+        return len({words[i] for i in numeric & words.keys()}), len(keys & usual), len(keys)
+
+    best = max(range(len(rows)), key=merit)
+    if data and (merit(best)[0] <= len(numeric) / 2 or merit(best)[2] < 2):
+        return -1, [""] * width
+    return best, names(rows[best])
