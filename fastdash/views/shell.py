@@ -1,0 +1,156 @@
+"""The frame of every page, and the few containers that pages are made of."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from markupsafe import escape
+from panel.custom import JSComponent
+
+from fastdash.views import markup
+from fastdash.views.markup import tag
+
+PAGES = {"Live": "/", "Monitor": "/monitor", "Tune": "/tune", "Compare": "/compare", "Learn": "/learn"}
+FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 4)}  # for inputs and selects
+
+_COMMON = {
+    "typography": {"fontSize": 12.5, "button": {"textTransform": "none"}},
+    "shape": {"borderRadius": 6},
+    "components": {
+        "MuiButton": {"defaultProps": {"disableElevation": True}},
+        "MuiButtonBase": {"styleOverrides": {"root": {"&.Mui-focusVisible": {"outline": "2px solid #e69f00"}}}},
+        "MuiTooltip": {"defaultProps": {"describeChild": True}},  # or the help would replace a button's name
+    },
+}
+_THEMES = {
+    mode: {**_COMMON, "palette": {"primary": {"main": primary}, "background": {"default": ground, "paper": paper}}}
+    for mode, primary, ground, paper in (
+        ("light", "#1f66b8", "#f1f3f6", "#ffffff"),
+        ("dark", "#7db5f5", "#0f1319", "#191f28"),
+    )
+}
+_FRAME = {
+    "& .header": {"background": "#1b2636", "boxShadow": "none", "color": "#fff"},
+    "& .MuiToolbar-root": {"minHeight": "48px !important"},
+    "& .title": {"fontSize": "18px"},
+    "& .main": {"backgroundColor": "background.default"},
+}
+_CARD = {
+    "background": "var(--mui-palette-background-paper)",
+    "border": "1px solid var(--mui-palette-divider)",
+    "border-radius": "8px",
+    "padding": "10px 12px",
+    "min-width": "0",
+}
+
+
+class ThemePreference(JSComponent):
+    """Light or dark: as the system has it until the user chooses, and then the same on every page."""
+
+    dark = param.Boolean()
+
+    _esm = """
+    export function render({model}) {
+      const chosen = /fastdash-theme=/.test(document.cookie) || /[?&]theme=/.test(location.search)
+      if (!chosen) model.dark = matchMedia("(prefers-color-scheme: dark)").matches
+      model.on("dark", () => {
+        document.cookie = `fastdash-theme=${model.dark ? "dark" : "light"}; path=/; max-age=31536000; samesite=strict`
+      })
+    }
+    """
+
+
+def frame(name: str, main: Sequence[Any], sidebar: Sequence[Any] = (), **options: Any) -> pmui.Page:
+    """The page called `name` in the navigation. `options` go to `pmui.Page`."""
+    links = (tag("a", title, href=url, aria_current="page" if title == name else None) for title, url in PAGES.items())
+    dark = (pn.state.session_args.get("theme", [b""])[0].decode() or pn.state.cookies.get("fastdash-theme")) == "dark"
+    preference = ThemePreference(dark=dark, margin=0)
+    page = pmui.Page(
+        title="fastdash",
+        meta_title=f"{name} · fastdash",
+        header=[html(tag("nav", *links, aria_label="Pages")), preference],
+        main=list(main),
+        sidebar=list(sidebar),
+        dark_theme=dark,
+        theme_config=_THEMES,
+        sx=_FRAME,
+        busy_indicator=None,
+        **{"sidebar_width": 330, **options},
+    )
+    preference.link(page, dark="dark_theme", bidirectional=True)
+    with pn.util.edit_readonly(page):
+        page.busy = False  # it follows a process-wide flag, which would keep every closed page alive and working
+    return page
+
+
+class html(pn.pane.HTML):
+    """A pane whose `object` is shown as plain text, unless it is `Markup` (see `markup.tag`)."""
+
+    priority = None  # never chosen by `pn.panel`
+
+    def __init__(self, content: object = "", **options: Any) -> None:
+        defaults = {"margin": 0, "sizing_mode": "stretch_width", "disable_math": True, "stylesheets": [markup.CSS]}
+        super().__init__(content, **(defaults | options))
+
+    def _transform_object(self, obj: object) -> dict[str, Any]:
+        return super()._transform_object(str(escape(obj or "")))
+
+
+def heading(title: str, help: str = "") -> html:
+    return html(tag("h2", title, " ", tag("small", help)))
+
+
+def card(*objects: Any, title: str = "", help: str = "", **options: Any) -> pn.Column:
+    defaults = {"sizing_mode": "stretch_width", "margin": 5, "styles": _CARD | options.pop("styles", {})}
+    return pn.Column(*([heading(title, help)] if title else []), *objects, **(defaults | options))
+
+
+def row(*objects: Any, **options: Any) -> pn.Row:
+    return pn.Row(*objects, **({"sizing_mode": "stretch_width"} | options))
+
+
+def column(*objects: Any, **options: Any) -> pn.Column:
+    return pn.Column(*objects, **({"sizing_mode": "stretch_width"} | options))
+
+
+class Folds(pn.viewable.Viewer):
+    """Titled sections whose widgets are made only when they are opened, which keeps a page quick to load."""
+
+    def __init__(self, sections: dict[str, Callable[[], Iterable[Any]]], opened: Iterable[str] = ()) -> None:
+        super().__init__()
+        self._makers = sections
+        self._bodies = {title: column() for title in sections}
+        self._made: set[str] = set()
+        self._view = pmui.Accordion(
+            *self._bodies.items(),
+            active=[list(sections).index(title) for title in opened],
+            disable_gutters=True,
+            elevation=0,
+            square=True,
+            margin=0,
+            sizing_mode="stretch_width",
+            title_variant="subtitle2",
+            sx={"borderTop": 1, "borderColor": "divider", "&::before": {"display": "none"}}
+            | {"& .MuiAccordionSummary-root": {"minHeight": 40}, "& .MuiAccordionSummary-content": {"my": 1}},
+        )
+        self._view.param.watch(lambda _: self._fill(), "active")
+        self._fill()
+
+    def __panel__(self) -> pmui.Accordion:
+        return self._view
+
+    def open(self, title: str) -> None:
+        self._view.active = sorted({*self._view.active, list(self._makers).index(title)})
+
+    def remake(self, *titles: str) -> None:
+        """Make these sections afresh: now if they are open, or else when they next are."""
+        self._made -= set(titles)
+        self._fill()
+
+    def _fill(self) -> None:
+        for i, (title, make) in enumerate(self._makers.items()):
+            if i in self._view.active and title not in self._made:
+                self._made.add(title)
+                self._bodies[title].objects = list(make())

@@ -1,0 +1,57 @@
+"""The look of every plot. The colours are safe for colour-blind readers, and legible on light and dark."""
+
+from typing import Any
+
+from bokeh.models import CustomJSTickFormatter, PlainText, Plot, Range1d
+from bokeh.plotting import figure as bokeh_figure
+
+ESTIMATE = "#2b7bd6"  # whatever the posterior says
+TRUTH = "#c8509b"  # the simulated observer; always dashed
+PRIOR = "#8a93a0"
+POSITIVE = "#00996f"  # always a circle
+NEGATIVE = "#d9590a"  # always a cross
+ACCENT = "#e69f00"  # the next stimulus, the lattice, and whatever else should catch the eye
+SERIES = (ESTIMATE, NEGATIVE, POSITIVE, TRUTH, ACCENT, "#56b4e9", "#8d6fd1", "#a6761d", PRIOR)
+
+FONT = "Roboto, Helvetica, Arial, sans-serif"
+_INK = "#4a5361"  # on a page, the frame recolours text and lines to suit light or dark
+_PLAIN_NUMBER = """
+const size = Math.abs(tick)
+return (size && (size < 1e-4 || size >= 1e6) ? (+tick.toPrecision(6)).toExponential() : `${+tick.toPrecision(6)}`)
+    .replace("-", "−")
+"""
+
+
+def ramp(colour: str, strongest: float = 1.0, steps: int = 64) -> list[str]:
+    """A palette from transparent to `colour`, which therefore suits any background."""
+    return [f"{colour}{round(255 * strongest * i / (steps - 1)):02x}" for i in range(steps)]
+
+
+def figure(x_label: str = "", y_label: str = "", *, x_log: bool = False, y_log: bool = False, **options: Any) -> Plot:
+    """A Bokeh figure that fills its place. Its ranges are yours to set, unless you pass others."""
+    defaults = {"sizing_mode": "stretch_both", "tools": "", "x_range": Range1d(1, 10), "y_range": Range1d(1, 10)}
+    scales = {"x_axis_type": "log" if x_log else "linear", "y_axis_type": "log" if y_log else "linear"}
+    plot = bokeh_figure(**(defaults | scales | options))
+    for axis, label in ((plot.xaxis, x_label), (plot.yaxis, y_label)):
+        axis.axis_label = label or None
+        axis.formatter = CustomJSTickFormatter(code=_PLAIN_NUMBER)
+    return style(plot)
+
+
+def style(plot: Plot) -> Plot:
+    """Give any Bokeh figure the house look."""
+    plot.update(outline_line_color=None, toolbar_location=None, styles={"font-size": "12px"})
+    plot.grid.grid_line_color = "#e6e8ec"
+    for axis in plot.axis:
+        axis.update(axis_line_alpha=0, major_tick_line_alpha=0, minor_tick_line_alpha=0, major_tick_out=2)
+        axis.update(axis_label_text_font=FONT, axis_label_text_color=_INK, axis_label_text_font_style="normal")
+        axis.update(major_label_text_font=FONT, major_label_text_color=_INK)
+        if isinstance(axis.axis_label, str) and axis.axis_label:
+            axis.axis_label = PlainText(axis.axis_label)  # or a user's $$…$$ would be typeset
+    return plot
+
+
+def holoviews_options(**options: Any) -> dict[str, Any]:
+    """For `element.opts(**holoviews_options(height=240))`, on an element or an overlay."""
+    hooks = [lambda plot, _: style(plot.state), *options.pop("hooks", ())]
+    return {"responsive": True, "show_grid": True, "toolbar": None, "active_tools": [], "hooks": hooks, **options}
