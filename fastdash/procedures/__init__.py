@@ -1,6 +1,19 @@
 """The procedures, by their `kind` in a design file."""
 
 from fastdash.procedures.base import Procedure
+from fastdash.procedures.bayesian import BestPest, Psi, Quest, Zest
+from fastdash.procedures.constant import ConstantStimuli
 from fastdash.procedures.fast import Fast
+from fastdash.procedures.pest import Pest
+from fastdash.procedures.staircase import Staircase
 
-PROCEDURES: dict[str, type[Procedure]] = {"fast": Fast}
+PROCEDURES: dict[str, type[Procedure]] = {
+    "fast": Fast,
+    "psi": Psi,
+    "zest": Zest,
+    "quest": Quest,
+    "best_pest": BestPest,
+    "pest": Pest,
+    "staircase": Staircase,
+    "constant_stimuli": ConstantStimuli,
+}

@@ -1,0 +1,114 @@
+"""The Bayesian procedures for one threshold. Each is the lattice engine with a rule for the next y."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from fastdash import schema
+from fastdash.errors import DesignError
+from fastdash.lattice import summaries
+from fastdash.lattice.nodes import Data
+from fastdash.lattice.roving import ROVING
+from fastdash.lattice.summaries import Band
+from fastdash.models.arrays import Array
+from fastdash.models.model import SHAPE_PARAMETERS
+from fastdash.procedures.base import Luck, Setup
+from fastdash.procedures.classic import Classic, check_target
+from fastdash.procedures.fast import Fast, FastOptions, Stimulus
+from fastdash.schema import choice, option
+
+LINE_POINTS = 1001  # with only the threshold free, a fine grid is as exact as a cloud and quicker
+
+
+@dataclass(frozen=True)
+class LatticeOptions:
+    roving: str = choice(ROVING, "How the lattice follows the posterior. Only auto is exact.", "auto")
+
+
+@dataclass(frozen=True)
+class PsiOptions(LatticeOptions):
+    target: tuple[str, ...] | None = option(
+        schema.one_or_many(schema.one_of(("threshold", *SHAPE_PARAMETERS))),
+        "Learn about these parameters only (Psi-marginal).",
+        None,
+    )
+
+
+@dataclass(frozen=True)
+class AimOptions(LatticeOptions):
+    p: float | None = option(schema.probability, "The response probability to test at; by default that of y_c.", None)
+
+
+class Bayesian(Classic, Fast):
+    def __init__(self, setup: Setup) -> None:
+        self.options, model = setup.options, setup.model
+        if list(model.free) == ["threshold"] and not model.priors["threshold"].points:
+            prior = replace(model.priors["threshold"], points=LINE_POINTS)
+            model = replace(model, priors={**model.priors, "threshold": prior})
+        engine = FastOptions(roving=self.options.roving, target=getattr(self.options, "target", None))
+        super().__init__(replace(setup, model=model, options=engine))
+        self._given = len(self.posterior)
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.posterior) - self._given
+
+
+class Psi(Bayesian):
+    """Kontsevich & Tyler (1999): the y that tells most about threshold and slope."""
+
+    title = "Psi"
+    Options: ClassVar[type] = PsiOptions
+
+    @classmethod
+    def validate(cls, setup: Setup) -> None:
+        for name in setup.options.target or ():
+            if name in SHAPE_PARAMETERS and name not in setup.model.free:
+                raise DesignError("procedure.target", f"{name} is fixed. Give it a prior in [parameters].")
+
+
+class Zest(Bayesian):
+    """King-Smith et al. (1994): test at the posterior's mean."""
+
+    title = "ZEST"
+    Options: ClassVar[type] = AimOptions
+
+    @classmethod
+    def validate(cls, setup: Setup) -> None:
+        check_target(setup)
+
+    def propose(self, x: float | None, p: float | None, luck: Luck) -> Stimulus:
+        x = self.x if x is None else x
+        return x, self.setup.y.nearest(x, self.aim(self.options.p if p is None else self.setup.model.check_p(p)))
+
+    def aim(self, p: float | None) -> float:
+        return summaries.mean(*summaries.spread(self.posterior, self.x, p))
+
+
+class Quest(Zest):
+    """Watson & Pelli (1983): test at the posterior's mode."""
+
+    title = "QUEST"
+
+    def aim(self, p: float | None) -> float:
+        lattice = self.posterior.lattice
+        mode = lattice.take(np.array((lattice.log_density + self.posterior.log_likelihood).argmax()))
+        y = float(self.setup.model.shift(mode["threshold"], p, mode))
+        return super().aim(p) if np.isnan(y) else y  # a free lapse rate may put p out of the mode's reach
+
+
+class BestPest(Quest):
+    """Pentland (1980): as if the lowest y had been missed and the highest seen, test at the mode and report it."""
+
+    title = "Best PEST"
+
+    def __init__(self, setup: Setup) -> None:
+        x = setup.x.span[0]
+        rows = np.array([[x, x], setup.y.bounds(x), [0, 1]], float)
+        super().__init__(replace(setup, earlier=Data(*np.hstack([rows, setup.earlier or np.empty((3, 0))]))))
+
+    def threshold(self, x: Array, p: float | None, level: float = 0.95) -> Band:
+        _, low, high = super().threshold(x, p, level)
+        mode = np.full(x.shape, self.aim(p))[()]
+        return Band(mode, np.minimum(low, mode), np.maximum(high, mode))
