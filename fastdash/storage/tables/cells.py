@@ -12,8 +12,8 @@ _MISSING = {
 }  # fmt: skip
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
 _WORDS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "correct", "hit", "wahr", "vrai"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "miss", "falsch", "faux"), 0.0),
+    **dict.fromkeys(("true", "yes", "y", "correct", "hit", "wahr", "vrai"), 1.0),
+    **dict.fromkeys(("false", "no", "n", "incorrect", "wrong", "miss", "falsch", "faux"), 0.0),
 }
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|[.,]\d+|\d+,\d+)(e[+-]?\d+)?|inf(inity)?)")
 _GROUPED = {  # by the mark between the thousands

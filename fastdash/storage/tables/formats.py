@@ -51,7 +51,8 @@ def _text(content: bytes) -> Rows:
 
     _check_size(max(content.count(b"\n"), content.count(b"\r") // 2), 0)
     text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best() or "")
-    if content and (not text or "\0" in text):
+    text = text.rstrip("\0")  # as a power cut leaves a file
+    if content and (not text or text[:1000].count("\0") > 3):
         raise InputError("the file is not a table. Save it as CSV (in UTF-8), TSV, xlsx or a MAT-file.")
     if text.startswith("# Created by Octave") and text.count("# name:") > 1:
         raise InputError("the file is in Octave's own text format. Save it again with save('-v7', ...).")
@@ -111,7 +112,7 @@ def _worksheets(content: bytes) -> dict[str, Rows]:
                 raise InputError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Save it as CSV.")
         book = load_workbook(io.BytesIO(content))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             _check_size(sheet.height, sheet.width)
             sheets[name] = _as_text(sheet.to_python(), 1 + (sheet.start or (0,))[0])
     except (CalamineError, zipfile.BadZipFile) as error:

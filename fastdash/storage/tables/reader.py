@@ -108,7 +108,8 @@ class _Reading:
             again = [cell.strip() for cell in self.sheet.rows[row]]
             if any(name in header and header.index(name) != i for i, name in enumerate(again) if name in used):
                 raise InputError(f"line {self.lines[row]}: a second header has another order. Split the table there.")
-        self.skip(wordy, "not a trial")
+        comment = np.array([row[0][:2].strip() in ("#", "%") for row in self.sheet.rows], bool)
+        self.skip(wordy | comment, "not a trial")
         for condition in [self.columns.where] if isinstance(self.columns.where, str) else self.columns.where or ():
             self.skip(~self.meets(condition), f"not {condition}")
         for name, texts in used.items():

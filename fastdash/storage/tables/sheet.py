@@ -32,12 +32,12 @@ class Sheet:
         rows, lines, separator = read_rows(source if isinstance(source, bytes) else _content(source), sheet)
         if not rows:
             raise InputError("the table is empty.")
-        at, names = _header(rows[:_SEARCHED], _USUAL_NAMES | set(map(cells.key, wanted)))
-        body = rows[at + 1 :]
+        start, names = _header(rows[:_SEARCHED], _USUAL_NAMES | set(map(cells.key, wanted)))
+        body, headed = rows[start:], any(names)
         if body and all(len(row) == len(names) + 1 and row[0] == str(i) for i, row in enumerate(body, 1)):
             names = ["", *names]  # R writes row numbers without a name above them
         names = [name.strip() or f"column{i}" for i, name in enumerate(names, 1)]
-        return cls(names, body, lines[at + 1 :], separator, at >= 0, max(at, 0))
+        return cls(names, body, lines[start:], separator, headed, start - headed)
 
     def column(self, index: int) -> list[str]:
         return [row[index].strip() if index < len(row) else "" for row in self.rows]
@@ -71,7 +71,7 @@ def _content(path: str | os.PathLike[str]) -> bytes:
 
 
 def _header(rows: list[list[str]], usual: set[str]) -> tuple[int, list[str]]:
-    """The row that names the most columns of numbers, and its names. Without one, -1 and blank names."""
+    """Where the data start, and the header: the row that names the most columns of numbers, if one does."""
     values = [[i for i, cell in enumerate(row) if cells.value(cell) is not None] for row in rows]
     data = [(row, filled) for row, filled in zip(rows, values, strict=True) if len(filled) > 1]
     data = data[len(data) // 2 :]  # the first may be details of the session
@@ -92,6 +92,8 @@ def _header(rows: list[list[str]], usual: set[str]) -> tuple[int, list[str]]:
         return len({words[i] for i in numeric & words.keys()}), len(keys & usual), len(keys)
 
     best = max(range(len(rows)), key=merit)
-    if data and (merit(best)[0] <= len(numeric) / 2 or merit(best)[2] < 2):
-        return -1, [""] * width
-    return best, names(rows[best])
+    named, known, words = merit(best)
+    title = not known and width <= 3 and values[best]
+    if data and (named <= len(numeric) / 2 or words < 2 or title):
+        return values.index(data[0][1]), [""] * width
+    return best + 1, names(rows[best])

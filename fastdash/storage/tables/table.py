@@ -28,14 +28,14 @@ class TrialTable:
     track: Array | None
     columns: Columns  # as used, with the usual names filled in
     skipped: Mapping[str, list[int]]  # the lines, by reason
-    above: int  # lines above the header
+    above: int  # lines above the table, such as a title
 
     def __len__(self) -> int:
         return len(self.y)
 
     def notes(self, design: Design | None = None) -> list[str]:
         """Sentences on what was skipped, and on anything that suggests a wrong column."""
-        notes = [f"Passed over {_count(self.above, 'line')} above the header."] if self.above else []
+        notes = [f"Passed over {_count(self.above, 'line')} above the table."] if self.above else []
         for reason, lines in self.skipped.items():
             where = ", ".join(map(str, lines[:8])) + (", ..." if len(lines) > 8 else "")
             notes.append(f"Skipped {_count(len(lines), 'row')} ({reason}): line{'s' * (len(lines) > 1)} {where}.")

@@ -1,0 +1,80 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from fastdash import Observer, Session
+from fastdash.cli import main
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+RAW = ["--x", "DB", "--y", "A / B", "--response", "1 - R"]
+shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the human data are not part of the repository")
+
+
+@pytest.fixture
+def fit(capsys):
+    def run(*words):
+        assert main(["fit", *map(str, words), "--json"]) == 0
+        printed = capsys.readouterr()
+        return json.loads(printed.out), printed.err
+
+    return run
+
+
+@shared
+@pytest.mark.parametrize("words", [["discounting.csv"], ["discounting-raw.tsv", *RAW]])
+def test_human_discounting_matches_a_dense_grid(fit, words):
+    summary, _ = fit("discounting", SHARED / words[0], *words[1:])
+    rate, slope = summary["parameters"].values()
+    assert summary["trials"] == 120
+    assert [rate["mean"], rate["sd"], slope["mean"], slope["sd"]] == pytest.approx(
+        [-2.551, 0.071, -0.906, 0.136], abs=0.005
+    )
+
+
+@shared
+def test_mixed_line_ends(fit):
+    path = SHARED / "discounting-mixed-newlines.tsv"
+    summary, notes = fit("discounting", path, *RAW)
+    assert summary["trials"] == len(path.read_bytes().splitlines()) - 2
+    assert notes == "Skipped 1 row (no R): line 8.\n"
+
+
+@shared
+def test_psychopy(fit):
+    columns = ["--x", "trials.sf", "--y", "trials.intensity", "--response", "trials.response"]
+    summary, notes = fit("csf", SHARED / "psychopy-style.csv", *columns)
+    assert summary == fit("csf", SHARED / "psychopy-style-clean.csv")[0]
+    assert summary["trials"] == 47
+    assert notes.count("Skipped 1 row") == 2
+
+
+def test_one_row_for_each_participant(tmp_path, capsys):
+    sessions = {who: Observer("threshold", seed=i).run(Session("threshold", seed=i), 30) for i, who in enumerate("ab")}
+    rows = [
+        f"{who},{session.trials[i].y},{session.trials[i].response}"
+        for i in range(30)
+        for who, session in sessions.items()
+    ]
+    (data := tmp_path / "all.csv").write_text("\n".join(["observer,y,response", *rows]))
+    assert main(["fit", "threshold", str(data), "--by", "observer", "-o", str(tmp_path / "results.csv")]) == 0
+    printed = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert printed == list(csv.DictReader(io.StringIO((tmp_path / "results.csv").read_text("utf-8-sig"))))
+    assert {row["observer"]: float(row["threshold_median"]) for row in printed} == {
+        who: session.estimate().parameters["threshold"].value for who, session in sessions.items()
+    }
+
+
+def test_bad_input_is_one_line_and_loses_nothing(tmp_path, capsys):
+    (data := tmp_path / "a.csv").write_text(content := "x,y,response\n1,-2,1\n")
+    for words in (["--y", "contrst"], ["--y", "y +"], ["-o", str(data)]):
+        assert main(["fit", "csf", str(data), *words]) == 1
+        assert capsys.readouterr().err.count("\n") == 1
+    assert data.read_text() == content
+
+
+def test_wrong_units_are_pointed_out(tmp_path, fit):
+    (data := tmp_path / "a.csv").write_text("x,y,response\n1,20,1\n2,80,1\n")
+    assert "Check the column and its units" in fit("csf", data)[1]
