@@ -51,9 +51,18 @@ def test_best_pest_is_maximum_likelihood_with_two_implicit_trials():
 
 
 def test_psi_takes_the_most_informative_level():
-    for session, truth, theta, weights in follow(make("psi", slope={"log10_normal": [0, 0.3]}), 151):
-        best = max(entropy_gain(truth, theta, weights, 0, y) for y in np.linspace(-5, 5, 41))
-        assert entropy_gain(truth, theta, weights, 0, session.ask().y) >= 0.98 * best
+    levels, lattice = (
+        np.linspace(-5, 5, 41),
+        ({"uniform": [-4, 4], "points": 61}, {"log_uniform": [0.1, 10], "points": 41}),
+    )
+    design = make("psi", *lattice, roving="off").replace(y={"range": None, "levels": levels})
+    session, observer, truth = Session(design, seed=0), Observer(design), Truth(design.to_dict())
+    theta = np.reshape(np.meshgrid(np.linspace(-4, 4, 61), np.linspace(-1, 1, 41)), (2, -1))
+    for _ in range(30):
+        weights = np.exp(truth.log_likelihood(np.column_stack(session.track().data), theta))
+        gains = {y: entropy_gain(truth, theta, weights / weights.sum(), 0, y) for y in levels}
+        assert gains[session.ask().y] >= 0.9999 * max(gains.values())
+        observer.run(session, 1)
 
 
 def test_constant_stimuli_come_in_shuffled_blocks():
