@@ -121,7 +121,7 @@ class TableUpload(pn.viewable.Viewer):
             self._read.object, self._ready, self._confirm.disabled = self._first_trials(table), table, False
 
     def _first_trials(self, table: TrialTable) -> Markup:
-        data = (map(lambda value: markup.number(value, 6), column[:_ROWS]) for column in table.data(self.design))
+        data = ([markup.number(value, 6) for value in column[:_ROWS]] for column in table.data(self.design))
         header = ("Line", *(f"{name} = {getattr(table.columns, name) or 'the design’s'}" for name in _MAIN))
         return tag("h3", "As read") + markup.table(header, zip(map(str, table.lines), *data, strict=False))
 

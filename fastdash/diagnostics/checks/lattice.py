@@ -1,0 +1,87 @@
+"""Checks on a grid. The default lattice is a cloud over the whole prior, which needs none."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtr
+
+from fastdash.design import Design
+from fastdash.diagnostics.checks.finding import Finding, Mend
+from fastdash.diagnostics.expectation import Expectation
+from fastdash.lattice import grid
+from fastdash.lattice.roving import ROVING
+
+_AUTO = Mend('Set roving to "auto"', {"procedure": {"roving": "auto"}})
+_USUAL_TRIALS = 200  # where the design does not say
+_MOST_STEP = 2.0  # in posterior SDs. Beyond it the engine calls a grid collapsed.
+
+
+def roving(design: Design) -> str:
+    return getattr(design.options, "roving", "auto")
+
+
+def outside(expectation: Expectation) -> Iterator[Finding]:
+    design = expectation.design
+    consequence, tolerated = {
+        "off": ("Such observers can never be estimated rightly.", 0.02),
+        "paper": ("Such observers are misjudged at least until the lattice has roved.", 0.02),
+        "auto": ("Automatic roving will set that range aside; but if the range is right, the prior is wrong.", 0.05),
+    }[roving(design)]
+    for name, prior in design.model.free.items():
+        share = 1 - float(np.ptp(ndtr(prior.to_score(np.array(prior.start())))))
+        if prior.range and share > tolerated:
+            low, high = prior.range
+            message = f"{share:.0%} of the prior on {name} lies outside its lattice, {low:g} to {high:g}. {consequence}"
+            mend = Mend(f"Spread the lattice over the prior of {name}", _with(design, name, range=None))
+            yield Finding("outside_lattice", f"parameters.{name}.range", message, (mend,))
+
+
+def coarse(expectation: Expectation) -> Iterator[Finding]:
+    design, mode = expectation.design, roving(expectation.design)
+    free, stop = design.model.free, design.stop
+    if mode == "auto" and not any(prior.points for prior in free.values()):
+        return
+    first_move = ROVING[mode](design.model, design.x.probes).next_check(0)
+    trials = int(min(stop.trials_per_track or stop.trials or _USUAL_TRIALS, first_move))
+    goals = {name: (sd, f"expected after {trials} trials") for name, sd in expectation.expected_sd(trials).items()}
+    for name, sd in _wanted(expectation).items() if mode == "off" else ():
+        goals[name] = (sd, "that you want")
+    for name, count in grid.points(design.model).items():
+        sd, why = goals.get(name, (free[name].sd, ""))
+        if mode == "auto":
+            sd, why = free[name].sd / 2, ""
+        extent = float(np.ptp(free[name].start()))
+        if (step := extent / (count - 1)) <= _MOST_STEP * sd or (mode == "auto" and not free[name].points):
+            continue
+        message = (
+            f"The lattice of {name} is too coarse: its {count} points are {step:.2g}{' log10' * free[name].log} apart"
+        )
+        if mode == "auto":
+            message += ". Automatic roving will use a finer one of its own, so `points` does nothing."
+            mends: tuple[Mend, ...] = (Mend(f"Remove the points of {name}", _with(design, name, points=None)),)
+        else:
+            message += f", against an SD of {sd:.2g} {why or 'in the prior'}. "
+            message += "Its estimate will stick to one or two points, with a false precision."
+            enough = math.ceil(extent / sd) + 1
+            mends = (_AUTO, Mend(f"Give {name} {enough} points", _with(design, name, points=enough)))
+        yield Finding("coarse_lattice", f"parameters.{name}.points", message, mends)
+
+
+def _wanted(expectation: Expectation) -> dict[str, float]:
+    """The SDs that the stopping rules ask for, on each parameter's scale."""
+    stop, wanted = expectation.design.stop, {}
+    for name, width in (stop.interval or {}).items():
+        per_unit = math.log(10) * expectation.typical[name][0] if expectation.model.free[name].log else 1
+        wanted[name] = width / 3.92 / per_unit
+    if stop.band:
+        for name in expectation.model.threshold.meanings.keys() & expectation.model.free.keys():
+            moved = expectation.effect(name, expectation.typical, 1) - expectation.effect(name, expectation.typical, 0)
+            if (effect := float(np.nan_to_num(np.abs(moved), posinf=0).max())) > 0:
+                sd = expectation.model.free[name].sd * stop.band / 3.92 / effect
+                wanted[name] = min(sd, wanted.get(name, sd))
+    return wanted | dict(stop.sd or {})
+
+
+def _with(design: Design, name: str, **keys: int | None) -> dict[str, dict[str, object]]:
+    return {"parameters": {name: design.to_dict().get("parameters", {}).get(name, {}) | keys}}
