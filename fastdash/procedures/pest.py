@@ -76,7 +76,7 @@ class Pest(Stepping):
         wanted = self.step * (0.5 if reversal else 2 if self._doubled else 1)
         self._converged |= wanted < self.smallest
         self.step = max(min(wanted, self.largest), self.smallest)
-        return self.step
+        return wanted if self.options.finish and wanted < self.smallest else self.step  # untested, but the estimate
 
     def estimate(self) -> float | None:
         """The level that it has come to, once the threshold has been crossed."""

@@ -139,7 +139,7 @@ def test_pest_finishes_at_its_smallest_step_only_if_asked():
     responses = [1, 1, 0, 0, 1, 1]
     assert not play(make("pest", start=0, step=2, min_step=1), responses)[0].finished
     session, _ = play(make("pest", start=0, step=2, min_step=1, finish=True), responses)
-    assert (session.stop_reason, session.threshold().value) == ("min_step", -2)
+    assert (session.stop_reason, session.threshold().value) == ("min_step", -1.5)
 
 
 @pytest.mark.parametrize(

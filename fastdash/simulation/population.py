@@ -1,0 +1,73 @@
+"""The simulated observers that a study tests."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fastdash import schema
+from fastdash.design import Design
+from fastdash.errors import InputError, brief
+from fastdash.models.model import SHAPE_PARAMETERS
+from fastdash.models.priors import Prior
+from fastdash.simulation.observer import Observer
+
+_DRAWS = 7003  # a stream of random numbers apart from an observer's own
+_ATTEMPTS = 100
+
+
+@dataclass(frozen=True)
+class Population:
+    """Observers who respond by the functions of `design`, and whose parameters are drawn from its priors.
+
+    `truth` overrides those, and may also set `lapse` and `guess`: a number fixes a parameter, `(low, high)` draws
+    it uniformly, and a prior such as `{"log10_normal": [-1, 0.3]}` draws it from that. `shift` moves the priors
+    by so many SDs, all alike or by name. Without `design`, a study supplies its first.
+    """
+
+    design: Design | str | None = None
+    truth: Mapping[str, Any] = field(default_factory=dict)
+    shift: float | Mapping[str, float] = 0.0
+
+    def observer(self, seed: int, index: int) -> Observer:
+        """The same observer, with the same luck to come, whenever it is asked for."""
+        design = Design.load(self.design or "")
+        model, rng = design.model, np.random.default_rng((seed, index, _DRAWS))
+        schema.refuse_unknown(schema.table(self.truth, "truth"), {*model.priors, *SHAPE_PARAMETERS}, "truth")
+        priors = model.free | {name: _as_prior(given, f"truth.{name}") for name, given in self.truth.items()}
+        shifts = self._shifts(design)
+        for _ in range(_ATTEMPTS):
+            scores = zip(priors.items(), rng.standard_normal(len(priors)), strict=True)
+            truth = {n: float(p.to_natural(p.from_score(z + shifts.get(n, 0)))) for (n, p), z in scores}
+            try:
+                return Observer(design, truth, (seed, index))
+            except InputError as error:
+                refusal = error
+        raise refusal
+
+    def _shifts(self, design: Design) -> Mapping[str, float]:
+        drawn = [name for name in design.model.free if name not in self.truth]
+        if not isinstance(self.shift, Mapping):
+            return dict.fromkeys(drawn, schema.number(self.shift, "shift"))
+        schema.refuse_unknown(self.shift, drawn, "shift")
+        return schema.by_name(schema.number)(self.shift, "shift")
+
+
+def _as_prior(given: Any, key: str) -> Prior:
+    if isinstance(given, list | tuple):
+        return Prior("uniform", *schema.interval(given, key))
+    return Prior.parse(dict(given), key) if isinstance(given, Mapping) else Prior("fixed", schema.number(given, key), 0)
+
+
+def read_truth(entries: Iterable[str]) -> dict[str, Any]:
+    """A population's `truth`, from entries as people type them: "slope=0.2" or "threshold=10:30"."""
+    truth: dict[str, Any] = {}
+    for entry in entries:
+        name, _, text = entry.partition("=")
+        try:
+            values = [float(part) for part in text.replace("−", "-").split(":")]
+        except ValueError:
+            raise InputError(f"a truth is written NAME=VALUE or NAME=LOW:HIGH, not {brief(entry)}.") from None
+        truth[name.strip()] = values if len(values) > 1 else values[0]
+    return truth

@@ -1,0 +1,142 @@
+"""What a study found, as tidy tables, as series over trials, and as sentences."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fastdash import schema
+from fastdash.lattice.summaries import Band
+from fastdash.models.arrays import Array
+from fastdash.simulation.measuring import CURVE, FIELDS, Reading
+from fastdash.simulation.statistics import MEASURES, MISSING, Sample, crossing, evaluate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = ("design", "quantity", "measure", "trials", "value", "se", "observers")
+MOST_MISSING = 0.1  # past this, the observers who do have an estimate are too select to speak for all
+
+Outcome = dict[str, Reading]  # one observer's: design -> quantity -> (checkpoints, points, FIELDS)
+
+
+class Series(NamedTuple):
+    trials: Array
+    value: Array
+    se: Array
+    observers: Array
+
+
+class StudyResults:
+    """Of the observers who are done. Each of them has met every design."""
+
+    def __init__(self, outcomes: Mapping[int, Outcome], checkpoints: Array, xs: Array, planned: int) -> None:
+        self._outcomes = dict(sorted(outcomes.items()))
+        self._first = next(iter(self._outcomes.values()), {})
+        self._stacked: dict[tuple[str, str], Array] = {}
+        self.checkpoints, self.xs, self.planned = checkpoints, xs, planned
+        self.observers, self.designs = len(outcomes), list(self._first)
+
+    @property
+    def complete(self) -> bool:
+        return self.observers == self.planned
+
+    def quantities(self, design: str | None = None) -> list[str]:
+        """The curve, and each parameter that was estimated: as "log10 NAME" if that is its scale."""
+        designs = self.designs if design is None else [schema.one_of(self.designs)(design, "design")]
+        return list(dict.fromkeys(name for each in designs for name in self._first[each]))
+
+    def readings(self, design: str, quantity: str = CURVE) -> Array:
+        """(observers, checkpoints, points, FIELDS)."""
+        key = design, schema.one_of(self.quantities(design))(quantity, "quantity")
+        if key not in self._stacked:
+            self._stacked[key] = np.array([outcome[design][quantity] for outcome in self._outcomes.values()])
+        return self._stacked[key]
+
+    def sample(self, design: str, quantity: str = CURVE, checkpoint: int = -1) -> Sample:
+        """Every observer's truth and estimate at a checkpoint, by its place among them."""
+        return Sample(*np.moveaxis(self.readings(design, quantity)[:, checkpoint], 2, 0))
+
+    def series(self, design: str, quantity: str = CURVE, measure: str = "rmse") -> Series:
+        schema.one_of([*MEASURES, MISSING])(measure, "measure")
+        rows = [evaluate(measure, at) for at in self.readings(design, quantity).swapaxes(0, 1)]
+        return Series(self.checkpoints, *map(np.array, zip(*rows, strict=True)))
+
+    def trials_needed(self, design: str, precision: float, quantity: str = CURVE, measure: str = "rmse") -> Band:
+        """Until the measure stays at or below `precision`, with a 95% interval. Infinite if the study is too short."""
+        trials, value, se, _ = self._fair(design, quantity, measure)
+        goal, margin = schema.positive(precision, "precision"), 1.96 * np.nan_to_num(se)
+        return Band(*(np.ceil(crossing(trials, value + side * margin, goal) - 1e-9) for side in (0, -1, 1)))
+
+    def sentences(self, quantity: str = CURVE, measure: str = "rmse") -> list[str]:
+        """The design that ends most precise, against each of the others."""
+        having = [design for design in self.designs if quantity in self._first[design]]
+        ends = {design: self._fair(design, quantity, measure) for design in having}
+        ranked = sorted((d for d in having if ends[d].value[-1] > 0), key=lambda d: ends[d].value[-1])
+        last, said = int(self.checkpoints[-1]), []
+        for other in ranked[1:]:
+            best = ranked[0]
+            needed = self.trials_needed(best, ends[other].value[-1], quantity, measure).value
+            amount = f"at most {needed:.0f}" if needed == self.checkpoints[0] else f"{needed:.0f}"
+            caveat = "" if self._differ(best, other, quantity) else " (within the study's noise)"
+            said.append(f"{best} needs {amount} trials for the precision that {other} reaches in {last}{caveat}.")
+        if len(ranked) == 1:
+            said.append(f"{ranked[0]} reaches an error of {ends[ranked[0]].value[-1]:.3g} in {last} trials.")
+        silent = (design for design in having if np.isnan(ends[design].value[-1]))
+        return said + [f"{design} too often has no estimate after {last} trials." for design in silent]
+
+    @cached_property
+    def rows(self) -> list[tuple[Any, ...]]:
+        """The rows of `table`, in the order of COLUMNS."""
+        return [
+            (design, quantity, measure, *row)
+            for design in self.designs
+            for quantity in self.quantities(design)
+            for measure in (*MEASURES, MISSING)
+            for row in zip(*(column.tolist() for column in self.series(design, quantity, measure)), strict=True)
+        ]
+
+    def table(self) -> "pd.DataFrame":
+        """One row for each design, quantity, measure and count of trials."""
+        return _frame(self.rows, COLUMNS)
+
+    def estimates(self) -> "pd.DataFrame":
+        """What `table` summarises: one row for each observer too, and for each x of the curve."""
+        return _frame(list(self._estimates()), ("design", "quantity", "observer", "trials", "x", *FIELDS))
+
+    def to_dict(self) -> dict[str, Any]:
+        cells = ([None if isinstance(v, float) and not math.isfinite(v) else v for v in row] for row in self.rows)
+        table = [dict(zip(COLUMNS, row, strict=True)) for row in cells]
+        return {"observers": self.observers, "complete": self.complete, "sentences": self.sentences(), "table": table}
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.observers} of {self.planned} observers.", *self.sentences()])
+
+    def _fair(self, design: str, quantity: str, measure: str) -> Series:
+        series = self.series(design, quantity, measure)
+        enough = series.observers >= (1 - MOST_MISSING) * self.observers
+        return series._replace(value=np.where(enough, series.value, np.nan))
+
+    def _differ(self, first: str, second: str, quantity: str) -> bool:
+        """Whether their final errors differ, by a paired test at 5%."""
+        a, b = (np.sqrt((self.sample(design, quantity).error ** 2).mean(axis=1)) for design in (first, second))
+        gaps = (a - b)[np.isfinite(a) & np.isfinite(b)]
+        return len(gaps) > 4 and abs(gaps.mean()) > 2 * gaps.std(ddof=1) / math.sqrt(len(gaps))
+
+    def _estimates(self) -> Iterator[tuple[Any, ...]]:
+        for observer, outcome in self._outcomes.items():
+            for design, reading in outcome.items():
+                for quantity, values in reading.items():
+                    xs = self.xs.tolist() if quantity == CURVE else [math.nan] * values.shape[1]
+                    for trials, points in zip(self.checkpoints.tolist(), values.tolist(), strict=True):
+                        yield from (
+                            (design, quantity, observer, trials, x, *p) for x, p in zip(xs, points, strict=True)
+                        )
+
+
+def _frame(rows: list[tuple[Any, ...]], columns: tuple[str, ...]) -> "pd.DataFrame":
+    import pandas as pd  # slow to import, and of no use to a worker
+
+    return pd.DataFrame(rows, columns=list(columns))

@@ -1,0 +1,177 @@
+"""Many simulated observers, each tested by every design."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from fastdash import schema
+from fastdash.design import Design
+from fastdash.errors import InputError
+from fastdash.procedures import PROCEDURES
+from fastdash.procedures.base import Progress
+from fastdash.session.track import Track
+from fastdash.session.trial import Trial
+from fastdash.simulation.measuring import FIELDS, Estimates, Measure, Reading, curve_points
+from fastdash.simulation.population import Population
+from fastdash.simulation.results import Outcome, StudyResults
+from fastdash.simulation.workers import run_jobs
+
+MAX_DESIGNS = 32
+MAX_OBSERVERS = 100_000
+MAX_TRIALS = 100_000
+MAX_WORKERS = 1024
+MAX_BYTES = 2_000_000_000
+
+Source = Design | str | os.PathLike[str]
+
+
+class Study:
+    """Observer i is the same person, with the same luck, under every design and on any number of workers.
+
+    Everyone does all the `trials`, whatever `[stop]` says, and is measured at the `checkpoints` on the way.
+    """
+
+    def __init__(
+        self,
+        designs: Source | Sequence[Source] | Mapping[str, Source],
+        observers: int = 100,
+        trials: int = 100,
+        seed: int = 0,
+        *,
+        population: Population | None = None,
+        checkpoints: Sequence[int] | None = None,
+        measure: Measure | None = None,
+    ) -> None:
+        self.designs = _named(designs)
+        self.observers = schema.whole(1, MAX_OBSERVERS)(observers, "observers")
+        self.trials = schema.whole(1, MAX_TRIALS)(trials, "trials")
+        self.seed = schema.whole(0)(seed, "seed")
+        given = _spread(self.trials) if checkpoints is None else list(checkpoints)
+        self.checkpoints = np.unique([*schema.many(schema.whole(1, self.trials))(given, "checkpoints"), self.trials])
+        population = population or Population()
+        self.population = replace(
+            population, design=Design.load(population.design or next(iter(self.designs.values())))
+        )
+        self.measure = measure or Estimates()
+        example = self.population.observer(self.seed, 0)
+        self.xs = curve_points(example)
+        points = sum(len(self.xs) + len(design.model.free) for design in self.designs.values())
+        if (size := 16 * len(FIELDS) * points * len(self.checkpoints) * self.observers) > MAX_BYTES:
+            limit = f"the limit is {MAX_BYTES / 1e9:g} GB. Use fewer observers or checkpoints"
+            raise InputError(f"the results would take {size / 1e9:,.1f} GB of memory; {limit}.")
+        for name, design in self.designs.items():
+            if not np.isfinite(example.model.psychometric.link(design.y.span[0])):
+                raise InputError(f"{name} may show a negative y, which these observers cannot judge. Change its [y].")
+            if np.isnan(example.threshold(design.x.probes)).any():
+                raise InputError(f"these observers have no threshold at some x of {name}. Change its [x].")
+
+    def run(
+        self, workers: int | None = None, scheduler: str | None = None, progress: Progress | None = None
+    ) -> StudyResults:
+        """On all local cores, on so many `workers`, or on the Dask cluster at `scheduler`.
+
+        `progress` is told how many more observers are done. Ctrl-C returns those who are.
+        """
+        running = Running(self, workers, scheduler, progress)
+        with suppress(KeyboardInterrupt):
+            running.work(in_process=workers == 1)
+        return running.results()
+
+    def start(self, workers: int | None = None, scheduler: str | None = None) -> "Running":
+        """Like `run`, but returns at once. The work is done in other processes, so this one stays responsive."""
+        running = Running(self, workers, scheduler, None)
+        threading.Thread(target=running.work_quietly, name="study", daemon=True).start()
+        return running
+
+    def simulate(self, index: int) -> Outcome:
+        """One observer under every design."""
+        return {name: self._test(design, index) for name, design in self.designs.items()}
+
+    def _test(self, design: Design, index: int) -> Reading:
+        observer, track = self.population.observer(self.seed, index), Track(design, (self.seed, index))
+        readings = []
+        for checkpoint in self.checkpoints.tolist():
+            while len(track.trials) < checkpoint and not track.procedure.finished:
+                x, y = track.propose()
+                track.trials.append(Trial(len(track.trials) + 1, x, y, observer.respond(x, y)))
+            readings.append(self.measure(track, observer))
+        return {name: np.array([reading[name] for reading in readings]) for name in readings[0]}
+
+
+class Running:
+    """A study under way. Any thread may read it or cancel it."""
+
+    def __init__(self, study: Study, workers: int | None, scheduler: str | None, progress: Progress | None) -> None:
+        self.study, self._scheduler, self._progress = study, scheduler, progress
+        self._workers = None if workers is None else schema.whole(1, MAX_WORKERS)(workers, "workers")
+        self.error: Exception | None = None  # what ended it early
+        self._outcomes: dict[int, Outcome] = {}
+        self._cancelled, self._ended = threading.Event(), threading.Event()
+
+    @property
+    def done(self) -> int:
+        """How many observers are."""
+        return len(self._outcomes)
+
+    @property
+    def finished(self) -> bool:
+        """Whether it is complete, was cancelled, or failed."""
+        return self._ended.is_set()
+
+    def results(self) -> StudyResults:
+        """So far."""
+        return StudyResults(self._outcomes.copy(), self.study.checkpoints, self.study.xs, self.study.observers)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def wait(self) -> StudyResults:
+        self._ended.wait()
+        if self.error:
+            raise self.error
+        return self.results()
+
+    def work(self, in_process: bool = False) -> None:
+        study, workers = self.study, 0 if in_process else self._workers
+        for outcomes in run_jobs(study.simulate, study.observers, workers, self._scheduler, self._cancelled):
+            self._outcomes.update(outcomes)
+            if self._progress:
+                self._progress(len(outcomes))
+
+    def work_quietly(self) -> None:
+        try:
+            self.work()
+        except Exception as error:  # for whoever is watching
+            self.error = error
+        self._ended.set()
+
+
+def _named(designs: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Design]:
+    """Each under a name of its own. A design's named tracks are studied one by one."""
+    if isinstance(designs, Mapping):
+        pairs = [(str(name), Design.load(source)) for name, source in designs.items()]
+    else:
+        loaded = [Design.load(source) for source in (designs if isinstance(designs, list | tuple) else [designs])]  # type: ignore[arg-type]
+        names = [design.name for design in loaded]
+        pairs = [(f"{d.name} ({PROCEDURES[d.kind].title})" if names.count(d.name) > 1 else d.name, d) for d in loaded]
+    named: dict[str, Design] = {}
+    for name, design in pairs:
+        if not design.runnable:
+            raise InputError(f"{name} only names its Python threshold function. Put the function itself there.")
+        for label, part in {f"{name}: {track}": part for track, part in design.tracks.items()}.items() or [
+            (name, design)
+        ]:
+            named[f"{label} #{len(named) + 1}" if label in named else label] = part
+    if not 0 < len(named) <= MAX_DESIGNS:
+        raise InputError(f"a study takes 1 to {MAX_DESIGNS} designs, not {len(named)}.")
+    return named
+
+
+def _spread(trials: int) -> list[int]:
+    """Even on a log axis, and few enough that measuring costs little beside the trials."""
+    count = min(max(trials // 25, 5), 14)
+    return np.geomspace(max(trials / 16, min(5, trials / 5), 1), trials, count).round().astype(int).tolist()

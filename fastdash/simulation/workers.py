@@ -1,0 +1,89 @@
+"""Numbered jobs on local cores or on a Dask cluster, through one interface."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import loky
+from threadpoolctl import ThreadpoolController
+
+from fastdash.errors import InputError
+
+T = TypeVar("T")
+BATCH_SECONDS = 0.25  # long enough to hide the cost of sending a job, short enough for a lively progress bar
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+
+
+def run_jobs(
+    job: Callable[[int], T], count: int, workers: int | None, scheduler: str | None, cancelled: threading.Event
+) -> Iterator[dict[int, T]]:
+    """`job(i)` for each i below `count`, a few at a time as they finish. With 0 workers, in this process."""
+    if workers == 0 and not scheduler:
+        yield from (_batch(job, range(i, i + 1))[0] for i in range(count) if not cancelled.is_set())
+        return
+    with _cluster(scheduler) if scheduler else _local(workers or loky.cpu_count()) as (executor, slots):
+        # Only a few batches wait at a time, so studies that share the workers take turns.
+        running: set[Future[tuple[dict[int, T], float]]] = set()
+        sent, size = 0, 1
+        try:
+            while (sent < count or running) and not cancelled.is_set():
+                width = 2 * slots()
+                while sent < count and len(running) < width:
+                    batch = range(sent, sent + max(min(size, (count - sent) // width), 1))
+                    running.add(executor.submit(_batch, job, batch))
+                    sent = batch.stop
+                finished, running = wait(running, 0.1, FIRST_COMPLETED)
+                for future in finished:
+                    results, seconds = future.result()
+                    size = min(int(BATCH_SECONDS * len(results) / (seconds + 1e-6)), 4 * len(results))
+                    yield results
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def _batch(job: Callable[[int], T], indices: range) -> tuple[dict[int, T], float]:
+    started = time.perf_counter()
+    with _libraries().limit(limits=1):  # threads would reorder sums, and so change results
+        return {i: job(i) for i in indices}, time.perf_counter() - started
+
+
+_libraries = cache(ThreadpoolController)
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _local(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    """The workers stay for a while afterwards, so that the next study starts at once."""
+    pool = loky.get_reusable_executor(
+        workers, timeout=120, initializer=_leave_interrupts_to_the_parent, env=_ONE_THREAD
+    )
+    try:
+        yield pool, lambda: workers
+    except KeyboardInterrupt:
+        pool.shutdown(kill_workers=True)
+        raise
+    except loky.BrokenProcessPool:
+        raise InputError("a worker process died, perhaps for want of memory. Use fewer workers.") from None
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Any, Callable[[], int]]]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('a scheduler needs Dask. Install it with: pip install "fastdash[cluster]"') from None
+    try:
+        client = Client(address, timeout=5, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {address}. Check the address, as tcp://HOST:PORT.") from None
+    with client:
+        yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)
