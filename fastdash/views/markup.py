@@ -39,6 +39,6 @@ def alerts(found: Iterable[Alert]) -> Markup:
 
 
 def legend(*entries: tuple[str, str, str]) -> Markup:
-    """From (shape, colour, label). The shapes are line, dashed, dotted, area, dot, ring and cross."""
+    """From (shape, colour, label). The shapes are line, dashed, dotted, area, dot, square, ring and cross."""
     keys = (tag("span", tag("i", class_=shape, style=f"color:{colour}"), label) for shape, colour, label in entries)
     return tag("div", *keys, class_="legend")

@@ -21,6 +21,7 @@ _COMMON = {
     "components": {
         "MuiButton": {"defaultProps": {"disableElevation": True}},
         "MuiButtonBase": {"styleOverrides": {"root": {"&.Mui-focusVisible": {"outline": "2px solid #e69f00"}}}},
+        "MuiSelect": {"styleOverrides": {"select": {"padding": "8.5px 32px 8.5px 14px !important"}}},  # as text boxes
         "MuiTooltip": {"defaultProps": {"describeChild": True}},  # or the help would replace a button's name
     },
 }
@@ -46,8 +47,11 @@ _CARD = {
 }
 
 
-class ThemePreference(JSComponent):
-    """Light or dark: as the system has it until the user chooses, and then the same on every page."""
+class PageHabits(JSComponent):
+    """Light or dark: as the system has it until the user chooses, and then the same on every page.
+
+    It also lets the keyboard open a drop-down list, which panel-material-ui 0.16 does not.
+    """
 
     dark = param.Boolean()
 
@@ -58,6 +62,10 @@ class ThemePreference(JSComponent):
       model.on("dark", () => {
         document.cookie = `fastdash-theme=${model.dark ? "dark" : "light"}; path=/; max-age=31536000; samesite=strict`
       })
+      document.addEventListener("keydown", event => {
+        const [target] = event.composedPath()
+        if (["Enter", " ", "ArrowDown"].includes(event.key) && target.matches(".MuiSelect-select")) target.click()
+      })
     }
     """
 
@@ -66,7 +74,7 @@ def frame(name: str, main: Sequence[Any], sidebar: Sequence[Any] = (), **options
     """The page called `name` in the navigation. `options` go to `pmui.Page`."""
     links = (tag("a", title, href=url, aria_current="page" if title == name else None) for title, url in PAGES.items())
     dark = (pn.state.session_args.get("theme", [b""])[0].decode() or pn.state.cookies.get("fastdash-theme")) == "dark"
-    preference = ThemePreference(dark=dark, margin=0)
+    preference = PageHabits(dark=dark, margin=0)
     page = pmui.Page(
         title="fastdash",
         meta_title=f"{name} · fastdash",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bokeh.models import CustomJSTickFormatter, PlainText, Plot, Range1d
+from bokeh.models import CustomJSTicker, CustomJSTickFormatter, PlainText, Plot, Range1d
 from bokeh.plotting import figure as bokeh_figure
 
 ESTIMATE = "#2b7bd6"  # whatever the posterior says
@@ -20,6 +20,18 @@ const size = Math.abs(tick)
 return (size && (size < 1e-4 || size >= 1e6) ? (+tick.toPrecision(6)).toExponential() : `${+tick.toPrecision(6)}`)
     .replace("-", "−")
 """
+_ROUND_LOG_TICKS = """
+const low = Math.log10(cb_data.start), high = Math.log10(cb_data.end), decades = high - low, ticks = []
+if (decades < 0.7) {
+  const size = 10 ** Math.floor(Math.log10((cb_data.end - cb_data.start) / 2))
+  const step = (cb_data.end - cb_data.start) / size > 8 ? 2 * size : size
+  for (let i = 0; i < 12; i++) ticks.push((Math.ceil(cb_data.start / step) + i) * step)
+} else if (decades < 99) {
+  const leads = decades < 2.8 ? [1, 2, 5] : decades < 4 ? [1, 3] : [1]
+  for (let e = Math.floor(low); e <= high; e += Math.ceil(decades / 8)) ticks.push(...leads.map(lead => lead * 10 ** e))
+}
+return ticks.filter(tick => tick >= cb_data.start && tick <= cb_data.end)
+"""
 
 
 def ramp(colour: str, strongest: float = 1.0, steps: int = 64) -> list[str]:
@@ -32,7 +44,9 @@ def figure(x_label: str = "", y_label: str = "", *, x_log: bool = False, y_log: 
     defaults = {"sizing_mode": "stretch_both", "tools": "", "x_range": Range1d(1, 10), "y_range": Range1d(1, 10)}
     scales = {"x_axis_type": "log" if x_log else "linear", "y_axis_type": "log" if y_log else "linear"}
     plot = bokeh_figure(**(defaults | scales | options))
-    for axis, label in ((plot.xaxis, x_label), (plot.yaxis, y_label)):
+    for axis, label, log in ((plot.xaxis, x_label, x_log), (plot.yaxis, y_label, y_log)):
+        if log:  # Bokeh's own ticks crowd to one end of an axis of less than two decades
+            axis.ticker = CustomJSTicker(major_code=_ROUND_LOG_TICKS)
         axis.axis_label = label or None
         axis.formatter = CustomJSTickFormatter(code=_PLAIN_NUMBER)
     return style(plot)

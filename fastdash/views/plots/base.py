@@ -1,0 +1,108 @@
+"""What the plots share. `measure` only reads, so any thread may call it; `draw` changes the Bokeh models."""
+
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
+from markupsafe import Markup
+
+from fastdash.models.arrays import Array
+from fastdash.views import theme
+from fastdash.views.plots.scene import Scene
+
+Changes = dict[Any, Any]  # each source's columns, and each range's ends
+MOST_POINTS = 5_000  # trials drawn; more are thinned evenly
+
+RESPONSES = (("dot", theme.POSITIVE, "Positive"), ("cross", theme.NEGATIVE, "Negative"))
+TRUE = ("dashed", theme.TRUTH, "Truth")
+DASHED = {"line_color": theme.TRUTH, "line_width": 2, "line_dash": [6, 4]}
+
+
+class Plot:
+    figure: Any
+
+    def measure(self, scene: Scene) -> Changes:
+        raise NotImplementedError
+
+    def legend(self, scene: Scene) -> Markup:
+        return Markup()
+
+    def show(self, scene: Scene) -> None:
+        draw(self.measure(scene))
+
+    def _image(self, colour: str, strongest: float) -> ColumnDataSource:
+        pixels = source("image", "x", "y", "dw", "dh")
+        mapper = LinearColorMapper(palette=theme.ramp(colour, strongest), low=0, high=255)
+        self.figure.image("image", "x", "y", "dw", "dh", source=pixels, color_mapper=mapper, level="underlay")
+        return pixels
+
+    def _responses(self) -> ColumnDataSource:
+        points = source("positive", "negative", "y")
+        self.figure.scatter("positive", "y", source=points, size=6, color=theme.POSITIVE, alpha=0.75, line_color=None)
+        self.figure.scatter("negative", "y", source=points, size=7, color=theme.NEGATIVE, marker="x", line_width=1.6)
+        return points
+
+    def _intervals(self, colour: str) -> ColumnDataSource:
+        bars = source("x", "y", "low", "high")
+        self.figure.segment("x", "low", "x", "high", source=bars, color=colour, line_width=1.5)
+        self.figure.scatter("x", "y", source=bars, color=colour, marker="square", size=7)
+        return bars
+
+
+def source(*columns: str) -> ColumnDataSource:
+    return ColumnDataSource({name: [] for name in columns})
+
+
+def draw(changes: Changes) -> None:
+    """Only what differs goes to the browser: new rows if rows were added, or else the changed columns."""
+    for model, new in changes.items():
+        if isinstance(model, Range1d):
+            model.update(start=new[0], end=new[1])
+            continue
+        old = model.data
+        new = {name: new.get(name, np.empty(0)) for name in old}
+        had, has = (len(next(iter(data.values()))) for data in (old, new))
+        changed = {name: values for name, values in new.items() if not _same(values[:had], old[name])}
+        if has > had > 0 and not changed:
+            model.stream({name: values[had:] for name, values in new.items()})
+        elif has != had:
+            model.data = new
+        elif changed:
+            old.update(changed)
+
+
+def _same(new: Any, old: Any) -> bool:
+    return np.asarray(new).tobytes() == np.asarray(old).tobytes()
+
+
+def columns(**given: Any) -> dict[str, Array]:
+    """In float32, and padded with NaN to one length, so that one source can feed several glyphs."""
+    arrays = [np.ravel(values) for values in given.values()]
+    table = np.full((len(arrays), max(map(len, arrays))), np.nan, np.float32)
+    for row, values in zip(table, arrays, strict=True):
+        row[: len(values)] = np.clip(values, -1e30, 1e30)
+    return dict(zip(given, table, strict=True))
+
+
+def responses(x: Array, other_x: Array, y: Array, response: Array) -> dict[str, Array]:
+    """Positive responses stand at `x`, and negative ones at `other_x`."""
+    some, positive = np.s_[:: len(y) // MOST_POINTS + 1], response >= 0.5
+    positive, negative = np.where(positive, x, np.nan), np.where(positive, np.nan, other_x)
+    return columns(positive=positive[some], negative=negative[some], y=y[some])
+
+
+def picture(shade: Array, across: tuple[float, float], up: tuple[float, float]) -> dict[str, list[Any]]:
+    """From rows, bottom first, of values between 0 and 1."""
+    pixels = (np.nan_to_num(shade).clip(0, 1) * 255).astype(np.uint8)
+    return {"image": [pixels], "x": [across[0]], "y": [up[0]], "dw": [across[1] - across[0]], "dh": [up[1] - up[0]]}
+
+
+def steady(shown: Range1d, *values: Any, margin: float = 0.15) -> tuple[float, float]:
+    """Ends that hold the values. Those now shown stay while they will do, since a restless axis is unreadable."""
+    finite = np.concatenate([np.ravel(v) for v in values]).astype(float)
+    finite = finite[np.isfinite(finite)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    width = high - low or abs(high) or 1.0
+    if shown.start <= low and high <= shown.end and shown.end - shown.start < 2 * width:
+        return shown.start, shown.end
+    return low - margin * width, high + margin * width
