@@ -4,20 +4,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastdash.client import Handler
     from fastdash.design import Design
     from fastdash.errors import DesignError, FileError, InputError
     from fastdash.session import Session, Trial
     from fastdash.simulation.observer import Observer
+    from fastdash.simulation.population import Population
+    from fastdash.simulation.study import Study
 
-__all__ = ["Design", "DesignError", "FileError", "InputError", "Observer", "Session", "Trial"]
+__all__ = [
+    "Design",
+    "DesignError",
+    "FileError",
+    "Handler",
+    "InputError",
+    "Observer",
+    "Population",
+    "Session",
+    "Study",
+    "Trial",
+]
 
 _HOMES = {
     "Design": "design",
     "DesignError": "errors",
     "FileError": "errors",
+    "Handler": "client",
     "InputError": "errors",
     "Observer": "simulation.observer",
+    "Population": "simulation.population",
     "Session": "session",
+    "Study": "simulation.study",
     "Trial": "session",
 }
 

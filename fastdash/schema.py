@@ -62,7 +62,13 @@ def flag(value: Any, key: str) -> bool:
 
 
 def number(value: Any, key: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE:
+    if isinstance(value, str):
+        raise DesignError(key, f"must be a number without quotes, not the text {brief(value)}.")
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE
+    ):
         raise DesignError(key, f"must be a finite number within ±{MAX_MAGNITUDE:g}, not {brief(value)}.")
     return float(value)
 

@@ -10,6 +10,7 @@ from fastdash.errors import InputError
 COMMANDS = {
     "serve": "open the dashboard and the HTTP API (the default)",
     "fit": "fit a design to a table of trials",
+    "follow": "keep a session in step with a table that another program is writing",
     "check": "look for mistakes in a design, and say what it costs",
     "study": "simulate many observers under one or more designs",
     "reproduce": "run one of the papers' simulations",

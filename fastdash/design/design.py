@@ -1,6 +1,8 @@
 """A checked, unchanging description of an experiment."""
 
+import io
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -73,11 +75,15 @@ class Design:
         if len(content) > MAX_BYTES:
             raise InputError(f"the design file is over the limit of {MAX_BYTES:,} bytes.")
         try:
-            data = tomllib.loads((content.encode() if isinstance(content, str) else content).decode("utf-8-sig"))
+            raw = io.BytesIO(content.encode() if isinstance(content, str) else content)
+            text = io.TextIOWrapper(raw, "utf-8-sig").read().replace("\N{NO-BREAK SPACE}", " ")
+            data = tomllib.loads(text)
         except UnicodeError:
             raise InputError("the design file is not UTF-8 text. Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
-            raise InputError(f"the design file is not valid TOML: {error}.") from None
+            at = re.search(r"at line (\d+)", str(error))
+            line = " Mend " + brief(text.split("\n")[int(at[1]) - 1]) + "." if at else ""
+            raise InputError(f"the design file is not valid TOML: {error}.{line}") from None
         return cls.from_dict(data)
 
     @classmethod

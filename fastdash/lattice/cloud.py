@@ -21,8 +21,9 @@ from fastdash.models.model import Model
 
 LAYERS = 4
 # (power of the likelihood, share of a layer, components). The flatter posteriors are sentinels: they keep
-# nodes in places that the data speak against for now, so that a mode can come back.
-LADDER = ((1.0, 0.70, 10), (0.4, 0.17, 5), (0.1, 0.09, 3))
+# nodes in places that the data speak against for now, so that a mode can come back. The sharper
+# one finds a narrow peak before it takes over.
+LADDER = ((1.0, 0.60, 10), (2.0, 0.14, 4), (0.4, 0.14, 5), (0.1, 0.08, 3))
 PRIOR_SHARE = 0.04
 
 
@@ -33,7 +34,7 @@ class Layer(NamedTuple):
 
 
 def layer_size(model: Model) -> int:
-    return 1024 * min(max((len(model.free) + 1) // 2, 1), 4)
+    return 1024 * min(max((len(model.free) + 1) // 2, 2), 4)
 
 
 class Cloud(Nodes):
@@ -43,7 +44,8 @@ class Cloud(Nodes):
         self.z = np.hstack([layer.z for layer in layers])
         super().__init__(model, _scaled(model, self.z), (1, self.z.shape[1]))
         log_normal = -0.5 * (np.einsum("ij,ij->j", self.z, self.z) + len(self.z) * math.log(2 * math.pi))
-        log_mass = log_normal - np.log(densities.sum(axis=0) * layer_size(model))
+        self.log_cells = -np.log(densities.sum(axis=0) * layer_size(model))
+        log_mass = log_normal + self.log_cells
         self.log_prior = np.where(np.concatenate([layer.possible for layer in layers]), log_mass, -np.inf)[None]
 
     @classmethod
@@ -53,27 +55,29 @@ class Cloud(Nodes):
         terms = mixture.quadratic_terms(np.hstack([layer.z for layer in layers]))
         return cls(model, xs, layers, np.array([layer.shape.density(terms) for layer in layers]))
 
-    def rove(self, log_likelihood: Array, data: Data, rng: np.random.Generator) -> tuple["Cloud", Array]:
-        """The cloud with its oldest layer laid afresh, and the log likelihood at its nodes."""
+    def rove(self, log_likelihood: Array, data: Data, layers: int, rng: np.random.Generator) -> tuple["Cloud", Array]:
+        """A cloud of a fresh layer and the latest others, `layers` in all, and the log likelihood at its nodes."""
         parts = []
         for power, share, components in LADDER:
             log_weights = (self.log_prior + power * log_likelihood)[0]
             if power == 1:
                 log_weights = log_weights + np.log(self.leverage(normalise(log_weights)[0]))
-            parts.append((share, mixture.fit(self.z, log_weights, components, rng)))
+                components = components * layers // LAYERS
+            parts.append((share, mixture.fit(self.z, log_weights, self.log_cells, components, rng)))
         new = _lay(self.model, self.xs, Mixture.join([*parts, (PRIOR_SHARE, _round(len(self.z), 1.5))]), rng)
-        count, kept = new.z.shape[1], self.layers[1:]
-        terms = mixture.quadratic_terms(np.hstack([self.z[:, count:], new.z]))
-        old_at_new = [layer.shape.density(terms[:, -count:]) for layer in kept]
-        densities = np.vstack([np.hstack([self.densities[1:, count:], old_at_new]), new.shape.density(terms)])
+        count, kept = new.z.shape[1], self.layers[1 - layers :]
+        stay = np.s_[-len(kept) :, -len(kept) * count :]
+        terms = [mixture.quadratic_terms(layer.z) for layer in (*kept, new)]
+        old_at_new = [layer.shape.density(terms[-1]) for layer in kept]
+        densities = np.block([[self.densities[stay], np.array(old_at_new)], [new.shape.density(t) for t in terms]])
         replayed = Nodes(self.model, _scaled(self.model, new.z), (1, count)).replay(data)
-        return Cloud(self.model, self.xs, [*kept, new], densities), np.hstack([log_likelihood[:, count:], replayed])
+        return Cloud(self.model, self.xs, [*kept, new], densities), np.hstack([log_likelihood[stay], replayed])
 
     def leverage(self, weights: Array) -> Array:
         """How much each node matters per unit of weight: far ones move an SD more than near ones."""
         weights = weights.ravel()
         offsets = (self.z - (self.z @ weights)[:, None]) ** 2
-        return (1 + (1 / (offsets @ weights + 1e-12)) @ offsets / len(self.z)).astype(np.float32)
+        return np.minimum(1 + (1 / (offsets @ weights + 1e-12)) @ offsets / len(self.z), 1e4).astype(np.float32)
 
     def worth(self, log_likelihood: Array) -> tuple[float, Array]:
         """The effective number of nodes for means and SDs alike, and the leverage that it rests on."""

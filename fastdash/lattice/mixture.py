@@ -62,32 +62,24 @@ def quadratic_terms(z: Array) -> Array:
     return np.vstack([np.ones(z.shape[1]), z, z[i] * z[j]])
 
 
-def fit(z: Array, log_weights: Array, components: int, rng: np.random.Generator) -> Mixture:
-    """A mixture shaped like the weighted points, by expectation-maximisation."""
+def fit(z: Array, log_weights: Array, log_cells: Array, components: int, rng: np.random.Generator) -> Mixture:
+    """A mixture shaped like the weighted points, by expectation-maximisation. `log_cells` has their volumes."""
     d = len(z)
-    index, counts = np.unique(resample(_softened(log_weights, 12 * d + 20), _FIT_POINTS), return_counts=True)
+    index, counts = np.unique(resample(_capped(log_weights, 4 * d + 8), _FIT_POINTS), return_counts=True)
     weights = counts / counts.sum()
     worth = effective_size(weights)
     origin = z[:, index] @ weights
     points = z[:, index] - origin[:, None]
     scatter = (points * weights) @ points.T
     root = np.linalg.cholesky(scatter + np.diag(1e-8 * np.diag(scatter) + 1e-14))
-    points = np.linalg.solve(root, points)
+    points, cells = np.linalg.solve(root, points), log_cells[index] - np.log(np.diag(root)).sum()
     terms = quadratic_terms(points)
-    belonging = _seed(points, weights, int(np.clip(worth / (3 * d), 1, components)), rng)
-    i, j = _pairs(d)
+    # Seeding on height as well parts a narrow peak from the broad base that it stands on.
+    heights = (log_weights[index] - cells) / math.sqrt(d)
+    belonging = _seed(np.vstack([points, heights]), weights, int(np.clip(worth / (2 * d), 1, components)), rng)
     for round_ in range(_FIT_ROUNDS):
-        sums = (belonging * weights) @ terms.T
-        sums = sums[sums[:, 0] > 1e-4]
-        shares, centres = sums[:, 0], sums[:, 1 : d + 1] / sums[:, :1]
-        covariances = np.empty((len(sums), d, d))
-        covariances[:, i, j] = covariances[:, j, i] = sums[:, d + 1 :] / sums[:, :1]
-        covariances -= centres[:, :, None] * centres[:, None, :]
-        # A component that rests on few points borrows its shape from the others.
-        pooled = np.tensordot(shares, covariances, 1) + 1e-7 * np.eye(d)
-        own = (shares * worth / (shares * worth + d + 1))[:, None, None]
-        roots = np.linalg.cholesky(own * covariances + (1 - own) * pooled)
-        if len(sums) == 1 or round_ == _FIT_ROUNDS - 1:
+        shares, centres, roots = _components(belonging * weights, terms, cells, worth, d)
+        if len(shares) == 1 or round_ == _FIT_ROUNDS - 1:
             break
         distances, log_volumes = _distances(centres, roots, terms)
         fits = (np.log(shares) - log_volumes)[:, None] - distances / 2
@@ -97,10 +89,31 @@ def fit(z: Array, log_weights: Array, components: int, rng: np.random.Generator)
     return Mixture(shares / shares.sum(), origin + centres @ root.T, root @ roots)
 
 
-def _softened(log_weights: Array, least: float) -> Array:
-    """The weights, raised to a power below 1 if need be, so that at least `least` points shape the fit."""
-    for power in 0.7 ** np.arange(60):
-        weights, _ = normalise(log_weights * power)
+def _components(masses: Array, terms: Array, log_cells: Array, worth: float, d: int) -> tuple[Array, Array, Array]:
+    """Shares, centres and roots, from each component's (rows) mass at each point (columns)."""
+    masses = masses[masses.sum(axis=1) > 1e-4]
+    sums, (i, j) = masses @ terms.T, _pairs(d)
+    shares, centres = sums[:, 0], sums[:, 1 : d + 1] / sums[:, :1]
+    covariances = np.empty((len(sums), d, d))
+    covariances[:, i, j] = covariances[:, j, i] = sums[:, d + 1 :] / sums[:, :1]
+    covariances -= centres[:, :, None] * centres[:, None, :]
+    # A component that rests on few points borrows the others' shape, at its own size or that of its cells.
+    pooled = np.tensordot(shares, covariances, 1) + 1e-7 * np.eye(d)
+    size = np.einsum("ij,kij->k", np.linalg.inv(pooled), covariances) / d
+    cell = 0.25 * np.exp((2 * (masses @ log_cells) / shares - np.linalg.slogdet(pooled)[1]) / d)
+    borrowed = np.maximum(size, np.clip(cell, 1e-6, 1))[:, None, None] * pooled
+    own = (shares * worth / (shares * worth + d + 1))[:, None, None]
+    return shares, centres, np.linalg.cholesky(own * covariances + (1 - own) * borrowed)
+
+
+def _capped(log_weights: Array, least: int) -> Array:
+    """The weights, with the heaviest cut down if need be, so that at least `least` points shape the fit."""
+    weights, _ = normalise(log_weights)
+    if effective_size(weights) >= least:
+        return weights
+    ranked = -np.sort(-log_weights[np.isfinite(log_weights)])
+    for rank in (least // 8, least // 4, least // 2, least):
+        weights, _ = normalise(np.minimum(log_weights, ranked[min(rank, len(ranked) - 1)]))
         if effective_size(weights) >= least:
             break
     return weights

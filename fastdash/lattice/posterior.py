@@ -26,13 +26,14 @@ class Posterior:
         self.model = model
         self.roves: list[int] = []  # the counts of trials at which the lattice moved
         self._trials: list[tuple[float, float, float]] = []
+        self._log_masses: dict[int, float] = {}  # by the count of trials
         self._roving = ROVING[roving](model, xs)
         lattice = self._roving.start()
         if not np.isfinite(lattice.log_prior).any():
             raise DesignError("model.threshold", UNDEFINED)
         self._settle(lattice, np.zeros(lattice.size))
-        # What lies outside a grid still belongs to the prior; what is impossible does not.
-        self._log_prior_mass = 0.0 if isinstance(self.lattice, Grid) else self._log_mass
+        if isinstance(self.lattice, Grid):  # what lies outside it still belongs to the prior
+            self._log_masses[0] = 0.0
         self.roves.clear()
 
     def __len__(self) -> int:
@@ -41,6 +42,7 @@ class Posterior:
     def __deepcopy__(self, memo: object) -> "Posterior":
         twin = copy.copy(self)
         twin.roves, twin._trials, twin._roving = list(self.roves), list(self._trials), copy.copy(self._roving)
+        twin._log_masses = dict(self._log_masses)
         return twin
 
     @property
@@ -50,7 +52,11 @@ class Posterior:
     @property
     def log_evidence(self) -> float:
         """The log probability of all the responses under this model and its prior."""
-        return self._log_mass - self._log_prior_mass
+        return self.log_evidence_since(0)
+
+    def log_evidence_since(self, trials: int) -> float:
+        """The same for the responses after the first so many, given those."""
+        return self._log_masses[len(self)] - self._log_masses[trials]
 
     def check(self, x: float, y: float | None = None) -> None:
         """Refuse a stimulus that no node could explain."""
@@ -118,5 +124,5 @@ class Posterior:
 
     def _adopt(self, lattice: Lattice, log_likelihood: Array) -> None:
         self.lattice, self.log_likelihood = lattice, log_likelihood
-        self.weights, self._log_mass = normalise(lattice.log_prior + log_likelihood)
+        self.weights, self._log_masses[len(self)] = normalise(lattice.log_prior + log_likelihood)
         self._marginals: dict[str, Marginal] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastdash.lattice.cloud import Cloud
+from fastdash.lattice.cloud import LAYERS, Cloud, layer_size
 from fastdash.lattice.grid import Grid
 from fastdash.lattice.nodes import Data, effective_size
 from fastdash.models.arrays import Array
@@ -58,8 +58,8 @@ class Auto(Still):
     used for as long as it is as good."""
 
     exact = True
-    ROVE_BELOW, ENOUGH, SCANT = 0.11, 0.18, 0.04  # effective nodes, as shares of all
-    MOST_LAYERS = 24
+    ROVE_BELOW, ENOUGH, SCANT = 0.11, 0.18, 0.04  # effective nodes, as shares of a cloud of the usual size
+    MOST_LAID, MOST_KEPT = 24, 10  # layers
     TRIAL_BUDGET = 5_000_000  # likelihoods in one trial, after which merely adequate nodes will do
 
     def __init__(self, model: Model, xs: Array) -> None:
@@ -103,14 +103,16 @@ class Auto(Still):
         return fine and all(m.resolution >= 2 and m.overhang < 0.01 for m in marginals)
 
     def _settle(self, cloud: Cloud, log_likelihood: Array, data: Data) -> tuple[Cloud, Array]:
-        trials, nodes = len(data.x), cloud.size[1]
-        for laid in range(1, self.MOST_LAYERS + 1):
-            cloud, log_likelihood = cloud.rove(log_likelihood, data, np.random.default_rng((trials, laid)))
+        trials, nodes = len(data.x), LAYERS * layer_size(self.model)
+        for laid in range(1, self.MOST_LAID + 1):
+            # A posterior that two layers do not catch is an awkward one, so the cloud grows for a while.
+            layers = int(np.clip(len(cloud.layers) + (-1 if laid == 1 else laid > 2), LAYERS, self.MOST_KEPT))
+            cloud, log_likelihood = cloud.rove(log_likelihood, data, layers, np.random.default_rng((trials, laid)))
             worth, self.leverage = cloud.worth(log_likelihood)
-            spent = laid >= 4 or (laid + 1) * cloud.layers[0].z.shape[1] * trials > self.TRIAL_BUDGET
+            spent = laid >= 4 or (laid + 1) * layer_size(self.model) * trials > self.TRIAL_BUDGET
             if worth >= nodes * (self.SCANT if spent else self.ENOUGH):
                 break
-        self.floor = min(self.ROVE_BELOW * nodes, 0.8 * worth) if spent else self.ROVE_BELOW * nodes
+        self.floor = float(np.clip(0.8 * worth, self.SCANT * nodes, self.ROVE_BELOW * nodes))
         return cloud, log_likelihood
 
 

@@ -38,5 +38,10 @@ class Estimate:
         for name, e in self.parameters.items():
             interval, scale = f"{e.low:.4g} to {e.high:.4g}", " (log10)" * (e.scale == "log10")
             lines.append(f"{name:<{width}}  {e.value:>10.4g}  {interval:>24}  {e.mean:.4g} ± {e.sd:.3g}{scale}")
+        if len(levels := self.details.get("levels", ())) > 1:
+            lines += [
+                f"x = {at['x']:g}: {'no estimate' if at['value'] is None else format(at['value'], '.4g')}"
+                for at in levels
+            ]
         lines += [f"P({name}) = {p:.3g}" for name, p in self.details.get("candidates", {}).items()]
         return "\n".join(lines + [f"Alert: {alert.message}" for alert in self.alerts])

@@ -48,6 +48,11 @@ class History:
                     self.practised += 1
                 else:
                     self.tracks[trial.track].trials.append(trial)
+            case "columns":
+                trial = self.answered[-1]
+                self.answered[-1] = trial._replace(extra={**trial.extra, **event["extra"]})
+                if not trial.practice:
+                    self.tracks[trial.track].trials[-1] = self.answered[-1]
             case "skip":
                 self.pending = None
             case "undo":

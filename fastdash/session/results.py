@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fastdash.design import Design
-from fastdash.diagnostics.alerts import gone_quiet
+from fastdash.diagnostics.alerts import gone_quiet, noted
 from fastdash.errors import FileError, InputError
 from fastdash.lattice.summaries import Band
 from fastdash.session.estimate import Estimate
@@ -113,19 +113,16 @@ class Results:
         return bundle(self)
 
     def _combined(self, parts: list[Estimate]) -> Estimate:
-        reason = self.stop_reason
-        quiet = (
-            ()
-            if reason or not self.path
-            else gone_quiet([t.time for t in self._history.answered[-30:]], self.last_activity)
-        )
+        reason, whole = self.stop_reason, noted(self._history.info)
+        if self.path and not reason:
+            whole += gone_quiet([trial.time for trial in self._history.answered[-30:]], self.last_activity)
         if not self.design.tracks:
-            return replace(parts[0], stop_reason=reason, alerts=(*parts[0].alerts, *quiet))
+            return replace(parts[0], stop_reason=reason, alerts=(*parts[0].alerts, *whole))
         named = dict(zip(self.design.tracks, parts, strict=True))
         parameters = {f"{name}.{key}": e for name, part in named.items() for key, e in part.parameters.items()}
         alerts = [replace(a, message=f"Track {name}: {a.message}") for name, part in named.items() for a in part.alerts]
         tracks = {name: {"trials": p.trials, "stop_reason": p.stop_reason, **p.details} for name, p in named.items()}
-        return Estimate(self.count, reason, parameters, (*alerts, *quiet), {"tracks": tracks})
+        return Estimate(self.count, reason, parameters, (*alerts, *whole), {"tracks": tracks})
 
 
 class SessionFile(Results):

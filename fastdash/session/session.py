@@ -111,7 +111,7 @@ class Session(Results):
         assert history.pending
         return history.pending
 
-    def tell(self, response: float, *, x: float | None = None, y: float | None = None, **extra: Any) -> Trial:
+    def tell(self, /, response: float, *, x: float | None = None, y: float | None = None, **extra: Any) -> Trial:
         """Record the response to what was really shown. x and y default to the pending trial's.
 
         `practice=True` leaves the trial out of the fit, and `track=` names its track if the design has several.
@@ -131,6 +131,14 @@ class Session(Results):
         if self._writer and (self.count % STATUS_EVERY == 0 or not self.design.portable or self.finished):
             self._record_status()
         return self._history.answered[-1]
+
+    def annotate(self, /, **extra: Any) -> None:
+        """Add columns to the last answered trial."""
+        if not self._history.answered:
+            raise InputError("no trial has been answered, so there is none to add columns to.")
+        trial = self._history.answered[-1]
+        as_extra({**trial.extra, **extra})  # the limit on size is the whole trial's
+        self._record("columns", {"id": trial.id, "extra": as_extra(extra)})
 
     def skip(self, reason: str = "") -> None:
         """Drop the pending trial, as after a time-out or an eye movement."""
@@ -156,7 +164,7 @@ class Session(Results):
         self._history.adopt(design)
         self._record_status()
 
-    def note(self, **info: Any) -> None:
+    def note(self, /, **info: Any) -> None:
         """Add facts about the whole session to `info`."""
         self._record("note", {"info": as_extra(info)})
 
@@ -209,8 +217,13 @@ class Session(Results):
         if not self._writer:
             return
         with suppress(ValueError):  # only a convenience: the trial before it is stored, and must be acknowledged
-            tracks = [
-                track.estimate().to_dict() | ({} if self.design.portable else recorded.plots(track.procedure))
-                for track in self.tracks
-            ]
+            tracks = [self._status(track) for track in self.tracks]
             self._write("status", {"trials": self.count, "stop_reason": self.stop_reason, "tracks": tracks}, False)
+
+    def _status(self, track: Track) -> dict[str, Any]:
+        status = track.estimate().to_dict()
+        if self.design.stop.band:
+            band = track.threshold()
+            widest = max(float(high) - float(low) for _, low, high in np.reshape(band, (3, -1)).T)
+            status["band"] = widest if np.isfinite(widest) else None
+        return status if self.design.portable else status | recorded.plots(track.procedure)

@@ -7,6 +7,8 @@ import numpy as np
 
 from fastdash.design import Design
 from fastdash.diagnostics.alerts import find_alerts
+from fastdash.diagnostics.fit import FitCheck, check_fit
+from fastdash.diagnostics.run import Run
 from fastdash.errors import InputError, brief
 from fastdash.lattice.nodes import Data
 from fastdash.lattice.posterior import Posterior
@@ -111,9 +113,13 @@ class Track:
             raise InputError(f"x must be a finite number or an array of them, not {brief(x)}.")
         return self.procedure.threshold(xs, p if p is None else as_number(p, "p"), _as_level(level))
 
+    def check_fit(self) -> FitCheck | None:
+        """Whether the threshold function fits. None without a posterior, or with trials at only one x."""
+        return check_fit(self.procedure, self.data)
+
     def estimate(self, level: float = 0.95) -> Estimate:
         procedure = self.procedure
-        alerts = (*procedure.alerts(), *find_alerts(procedure, self.data))
+        alerts = (*procedure.alerts(), *find_alerts(Run(procedure, self.data, self.design.task.alternatives)))
         parameters = procedure.parameters(_as_level(level))
         return Estimate(len(self.trials), self.stop_reason, parameters, alerts, procedure.details())
 

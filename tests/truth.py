@@ -1,0 +1,151 @@
+"""Independent truth: the paper's equations in plain float64, a dense grid and a sampler. No engine code."""
+
+import numpy as np
+from scipy.special import erf, expit, logsumexp, ndtr
+
+SIGMOIDS = {
+    "logistic": lambda y, c, s: expit((y - c) / s),
+    "normal": lambda y, c, s: ndtr((y - c) / s),
+    "gumbel": lambda y, c, s: 1 - np.exp(-np.exp(s * (y - c))),
+    "weibull": lambda y, c, s: 1 - np.exp(-((y / c) ** s)),
+    "half_normal": lambda y, c, s: erf((y / c) ** s / np.sqrt(2)),
+}
+FORMULAS = {
+    "constant": "threshold + 0 * x",
+    "line": "intercept + gradient * x",
+    "magnification": "foveal * (1 + growth * x)",
+    "hyperbolic": "1 / (1 + rate * x)",
+    "decay": "exp(-rate * x)",
+    "exponential": "initial + (asymptote - initial) * (1 - exp(-x / tau))",
+    "csf": "log_threshold + 10 ** log_curvature * (log10(x) - log_frequency) ** 2",
+    "tvc": "base * max(x / knee, 1)",
+    "tvc_power": "base * max(x / knee, 1) ** exponent",
+}
+FUNCTIONS = {**vars(np), "max": np.maximum, "min": np.minimum}
+
+
+class Truth:
+    """A design's model, from its plain dictionary."""
+
+    def __init__(self, design):
+        self.sigmoid = SIGMOIDS[design["model"].get("psychometric", "logistic")]
+        self.formula = FORMULAS.get(design["model"]["threshold"], design["model"]["threshold"])
+        task = design["task"]
+        n = task.get("alternatives")
+        guess, lapse = (
+            (1 / n, 0.03 * (1 - 1 / n)) if n else {"detection": (0.005, 0.01)}.get(task["kind"], (0.02, 0.02))
+        )
+        self.fixed = {"guess": task.get("guess", guess), "lapse": task.get("lapse", lapse)}
+        self.priors = {}
+        for name, prior in design["parameters"].items():
+            kind = next(key for key in prior if key not in ("range", "points"))
+            if kind == "fixed":
+                self.fixed[name] = prior[kind]
+            else:
+                self.priors[name] = (kind, *(np.log10(prior[kind]) if kind == "log_uniform" else prior[kind]))
+
+    def natural(self, theta):
+        """theta has a row for each free parameter, on its scale."""
+        rows = zip(self.priors.items(), theta, strict=True)
+        return self.fixed | {name: 10**row if kind.startswith("log") else row for (name, (kind, *_)), row in rows}
+
+    @np.errstate(all="ignore")
+    def critical(self, x, theta):
+        return eval(self.formula, dict(FUNCTIONS), {"x": x, **self.natural(theta)})
+
+    @np.errstate(all="ignore")
+    def probability(self, x, y, theta):
+        v = self.natural(theta)
+        return v["guess"] + (1 - v["guess"] - v["lapse"]) * self.sigmoid(y, self.critical(x, theta), v["slope"])
+
+    @np.errstate(all="ignore")
+    def log_likelihood(self, trials, theta):
+        total = np.zeros(theta.shape[1])
+        for x in np.unique(trials[:, 0]):
+            _, y, r = trials[trials[:, 0] == x].T[:, :, None]
+            p = self.probability(x, y, theta)
+            total += np.log(r * p + (1 - r) * (1 - p)).sum(axis=0)
+        return np.nan_to_num(total, nan=-np.inf, neginf=-np.inf)
+
+    def log_prior(self, theta):
+        total = 0.0
+        for (kind, a, b), row in zip(self.priors.values(), theta, strict=True):
+            if kind.endswith("uniform"):
+                total = total + np.where((row >= a) & (row <= b), -np.log(b - a), -np.inf)
+            else:
+                total = total - 0.5 * ((row - a) / b) ** 2 - np.log(b * np.sqrt(2 * np.pi))
+        return total
+
+    def draw(self, rng, count):
+        priors = self.priors.values()
+        return np.array([(rng.uniform if k.endswith("uniform") else rng.normal)(a, b, count) for k, a, b in priors])
+
+    def dense(self, trials, points):
+        """Nodes, weights and log evidence, by the midpoint rule over the whole prior."""
+        spans = [(a, b) if k.endswith("uniform") else (a - 6 * b, a + 6 * b) for k, a, b in self.priors.values()]
+        axes = [low + (high - low) * (np.arange(points) + 0.5) / points for low, high in spans]
+        theta = np.array([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
+        height = self.log_prior(theta) + self.log_likelihood(trials, theta)
+        total = logsumexp(height)
+        return theta, np.exp(height - total), total + sum(np.log(axis[1] - axis[0]) for axis in axes)
+
+    def sample(self, trials, rng, count=4000, moves=8):
+        """Sequential Monte Carlo through the trials in order; yields the particles and weights after each.
+
+        Tempering from the prior instead misses the narrow modes that adaptive placement digs out.
+        """
+        theta = self.draw(rng, count)
+        fit, since = np.zeros(count), np.zeros(count)
+        for n in range(1, len(trials) + 1):
+            latest = self.log_likelihood(trials[n - 1 : n], theta)
+            fit, since = fit + latest, since + latest
+            weights = np.exp(since - since.max())
+            weights /= weights.sum()
+            if 1 / (weights @ weights) < count / 2:
+                chosen = np.searchsorted(np.cumsum(weights), (np.arange(count) + rng.random()) / (count + 1e-6))
+                theta, fit = self._moved(trials[:n], theta[:, chosen], fit[chosen], rng, moves)
+                since, weights = np.zeros(count), np.full(count, 1 / count)
+            yield theta, weights
+
+    def _moved(self, trials, theta, fit, rng, moves):
+        """Metropolis steps at many scales: along differences of particles, or stretching about one."""
+        d, count = theta.shape
+        for move in range(moves):
+            one, other = theta[:, rng.permutation(count)], theta[:, rng.permutation(count)]
+            if move % 3 == 2:
+                stretch = np.exp(rng.normal(0, 0.4, count))
+                new, volume = one + stretch * (theta - one), d * np.log(stretch)
+            else:
+                new, volume = theta + rng.choice([1, 0.6, 0.3, 0.1, 0.03], count) * (one - other), 0
+            new_fit = self.log_likelihood(trials, new)
+            moved = np.log(rng.random(count)) < new_fit - fit + self.log_prior(new) - self.log_prior(theta) + volume
+            theta, fit = np.where(moved, new, theta), np.where(moved, new_fit, fit)
+        return theta, fit
+
+
+def moments(theta, weights=None):
+    mean = np.average(theta, axis=1, weights=weights)
+    return mean, np.sqrt(np.average((theta - mean[:, None]) ** 2, axis=1, weights=weights))
+
+
+def entropy_gain(truth, theta, weights, x, y):
+    """Appendix B, word for word: the fall from the present entropy to the expected one."""
+
+    def entropy(w):
+        return -(w[w > 0] * np.log2(w[w > 0])).sum()
+
+    p = truth.probability(x, y, theta)
+    branches = [weights * p, weights * (1 - p)]
+    return entropy(weights) - sum(b.sum() * entropy(b / b.sum()) for b in branches)
+
+
+def variance_gain(truth, theta, weights, x, y, xs, importance):
+    """Appendix C, with each branch's own squared mean."""
+    curves = truth.critical(np.asarray(xs, float)[:, None], theta)
+
+    def variance(w):
+        return np.average(curves**2 @ w - (curves @ w) ** 2, weights=importance)
+
+    p = truth.probability(x, y, theta)
+    branches = [weights * p, weights * (1 - p)]
+    return variance(weights) - sum(b.sum() * variance(b / b.sum()) for b in branches)
