@@ -6,23 +6,25 @@ import sys
 import threading
 import webbrowser
 
-PUT_AWAY_AFTER = 600  # seconds
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--port", type=int, default=5006, metavar="N", help="0 takes any free one (default: %(default)s)")
-    add("--data-dir", default="fastdash-data", metavar="DIR", help="where sessions are kept (default: %(default)s)")
-    add("--no-browser", action="store_true", help="do not open the dashboard in a browser")
-    add("--host", default="127.0.0.1", metavar="ADDRESS", help="0.0.0.0 listens on the network, with a token")
-    add("--token", help="the token that callers must give (default: FASTDASH_TOKEN, or on a network a new one)")
-    add("--allow-origin", action="append", default=[], metavar="URL", help="let pages from this origin call the API")
-    add("--allow-host", action="append", default=[], metavar="NAME", help="another name by which this machine is known")
+    add("--port", type=int, default=5006, metavar="N", help="By default %(default)s. 0 takes any that is free.")
+    add_data_dir(parser)
+    add("--no-browser", action="store_true", help="Do not open the dashboard in a browser.")
+    add("--host", default="127.0.0.1", metavar="ADDRESS", help="0.0.0.0 listens on the network, with a token.")
+    add("--token", help="What callers must give. By default FASTDASH_TOKEN, or on a network a new one.")
+    add("--allow-origin", action="append", default=[], metavar="URL", help="Let pages from this origin call the API.")
+    add("--allow-host", action="append", default=[], metavar="NAME", help="Another name of this machine.")
+
+
+def add_data_dir(parser: argparse.ArgumentParser) -> None:
+    about = "The folder of the session files. By default %(default)s."
+    parser.add_argument("--data-dir", default="fastdash-data", metavar="DIR", help=about)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
-    from tornado.ioloop import PeriodicCallback
 
     from fastdash.server.access import Access
     from fastdash.storage.lab import Lab
@@ -34,13 +36,17 @@ def run(arguments: argparse.Namespace) -> None:
     from fastdash.server.site import listen  # slow, so after the quick refusals
 
     server = listen(lab, access, arguments.port)
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)  # macOS allows 256 files, and a session holds two
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
     threadpool_limits(1)  # sessions run side by side already
     sys.setswitchinterval(0.001)  # a trial then waits less behind a page that is being drawn
     address = access.url(server.port) + (f"/?token={access.token}" if access.token else "/")
     print(f"fastdash is at {address}\nSessions are saved in {lab.folder}\nPress Ctrl+C to stop.", flush=True)
     if not arguments.no_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    PeriodicCallback(lambda: server.io_loop.run_in_executor(None, lab.put_away, PUT_AWAY_AFTER), 10_000).start()
     try:
         server.run_until_shutdown()
     finally:

@@ -1,11 +1,24 @@
 """The addresses of the HTTP API. docs/http.md describes them."""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
+from urllib.parse import quote
 
-from fastdash.errors import suggest
+from tornado.web import HTTPError
+
+from fastdash.errors import brief, suggest
 from fastdash.server import calls
 from fastdash.server.handler import JsonHandler
+from fastdash.session.results import Results
+from fastdash.storage.export import session_csv
 from fastdash.storage.lab import Lab, NotFound
+from fastdash.views.report import report
+
+_DOWNLOADS: dict[str, tuple[Callable[[Results], str], str, str]] = {
+    "export": (session_csv, "csv", "utf-8-sig"),
+    "report": (report, "html", "utf-8"),
+}
 
 
 class _Api(JsonHandler):
@@ -13,29 +26,57 @@ class _Api(JsonHandler):
         self.set_status(204)  # the gate adds the headers for an allowed origin
 
 
+class _Unknown(_Api):
+    def get(self) -> None:
+        raise NotFound(f"there is no call {brief(self.request.path)}. All are below /api/sessions.")
+
+    post = get
+
+
 class _Sessions(_Api):
+    async def get(self) -> None:
+        self.finish(await self.work(lambda: {"sessions": [asdict(s) for s in self.lab.catalogue.look().sessions]}))
+
     async def post(self) -> None:
         self.finish(await self.work(lambda: calls.create(self.lab, self.fields())))
 
 
 class _Session(_Api):
     async def get(self, id: str, call: str) -> None:
-        def query() -> calls.Fields:
-            with self.lab.results(id) as results:
-                return calls.QUERIES[call](results, self.fields())
-
-        self.finish(await self.work(query))
+        if call in calls.CHANGES:
+            raise HTTPError(405, reason="Use POST")
+        await self.post(id, call)
 
     async def post(self, id: str, call: str) -> None:
-        def change() -> calls.Fields:
-            with self.lab.open(id) as session:
-                return calls.CHANGES[call](session, self.fields())
+        self.finish(await self.work(self._answer, id, call))
 
-        self.finish(await self.work(change))
+    def _answer(self, id: str, call: str) -> calls.Fields:
+        fields = self.fields()
+        if call in calls.CHANGES:
+            with self.lab.open(id) as session:
+                return calls.CHANGES[call](session, fields)
+        if call in calls.QUERIES:
+            with self.lab.results(id) as results:
+                return calls.QUERIES[call](results, fields)
+        raise NotFound(f"there is no call {brief(call)}. {suggest(call, filter(None, calls.CHANGES | calls.QUERIES))}")
+
+
+class _Download(_Api):
+    """Made from a reader of its own, so that a running session does not wait for it."""
+
+    async def get(self, id: str, kind: str) -> None:
+        make, suffix, encoding = _DOWNLOADS[kind]
+        content = await self.work(lambda: make(self.lab.read(id)).encode(encoding, "backslashreplace"))
+        self.set_header("Content-Type", f"text/{suffix}; charset=utf-8")
+        self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(id)}.{suffix}")
+        self.finish(content)
 
 
 def routes(lab: Lab) -> list[Any]:
-    return [
-        (r"/api/sessions/?", _Sessions, {"lab": lab}),
-        (r"/api/sessions/([^/]+)/?([^/]*)", _Session, {"lab": lab}),
-    ]
+    handlers = {
+        r"/api/sessions/?": _Sessions,
+        r"/api/sessions/([^/]+)/(export|report)": _Download,
+        r"/api/sessions/([^/]+)/?([^/]*)": _Session,
+        r"/api/.*": _Unknown,
+    }
+    return [(pattern, handler, {"lab": lab}) for pattern, handler in handlers.items()]

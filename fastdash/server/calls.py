@@ -1,6 +1,7 @@
 """What each call of the API does to a session. A client that hears no reply may safely send the call again."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ def create(lab: Lab, fields: Fields) -> Fields:
 
 
 def ask(session: Session, fields: Fields) -> Fields:
-    x, p, track = _only(fields, "x", "p", "track")
+    names = ("x", "p", "track")
+    # Octave cannot post an empty form, so a field that resembles none of these is let through.
+    x, p, track = _only({k: v for k, v in fields.items() if get_close_matches(k.lower(), names)}, *names)
     if session.finished:
         return {"trial_id": None, "x": None, "y": None, "finished": True, "stop_reason": session.stop_reason}
     trial = session.ask(x, p, track=track)
@@ -36,18 +39,24 @@ def tell(session: Session, fields: Fields) -> Fields:
     """Fields other than `trial_id`, `response`, x and y become columns."""
     columns = {name: value for name, value in fields.items() if value is not None}
     trial_id, response = _trial_id(columns.pop("trial_id", None)), as_response(columns.pop("response", None))
-    if "self" in columns:
-        raise InputError("a column cannot be named 'self'. Rename it.")
-    if trial_id is None and not {"x", "y"} <= set(columns):
-        raise InputError("trial_id is missing. Send the one that ask gave, or both x and y of a trial of your own.")
+    if columns.get("practice", False) not in (True, False):
+        raise InputError(f"practice must be true or false, not {brief(columns['practice'])}.")
+    if trial_id is None and "y" not in columns:
+        raise InputError("trial_id is missing. Send the one that ask gave, or the x and y of a trial of your own.")
     if trial_id is None or (session.pending and session.pending.id == trial_id):
-        return _progress(session, session.tell(response, **columns).id, False)
+        trial = session.tell(response, **columns)
+        return _progress(session, trial.id, False) | {"trial": trial._asdict()}
     stored = next((trial for trial in reversed(session.answered) if trial.id == trial_id), None)
     if stored is None:
         raise Conflict(f"trial {trial_id} is not pending: it was skipped, undone, replaced or never asked. Ask again.")
     if (response, columns.get("x", stored.x), columns.get("y", stored.y)) != (stored.response, stored.x, stored.y):
         raise Conflict(f"trial {trial_id} already has another answer. To change it, undo it first.")
-    return _progress(session, trial_id, True)
+    return _progress(session, trial_id, True) | {"trial": stored._asdict()}
+
+
+def annotate(session: Session, fields: Fields) -> Fields:
+    session.annotate(**fields)
+    return _progress(session, session.answered[-1].id, False)
 
 
 def skip(session: Session, fields: Fields) -> Fields:
@@ -107,7 +116,9 @@ def next_design(results: Results, fields: Fields) -> Fields:
     return results.as_prior().to_dict()
 
 
-CHANGES: dict[str, Callable[[Session, Fields], Fields]] = {f.__name__: f for f in (ask, tell, skip, undo, end)}
+CHANGES: dict[str, Callable[[Session, Fields], Fields]] = {
+    f.__name__: f for f in (ask, tell, annotate, skip, undo, end)
+}
 QUERIES: dict[str, Callable[[Results, Fields], Fields]] = {
     "": summary,
     "threshold": threshold,

@@ -16,6 +16,7 @@ from fastdash.server.access import Access
 MAX_BODY = 1_000_000
 MAX_RATE = 2_000  # requests a second from one address
 _MAX_DISCARDED = 200 * MAX_BODY
+_API = "/api/"
 _PARTICIPANT = "/p/"  # its key is its token
 
 
@@ -29,7 +30,7 @@ class Gate(Router):
     def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> HTTPMessageDelegate:
         if refusal := self._refusal(request):
             return self._site.get_handler_delegate(request, _Refuse, {"status": refusal[0], "problem": refusal[1]})
-        is_page = request.method == "GET" and not request.path.startswith(("/api/", _PARTICIPANT))
+        is_page = request.method == "GET" and not request.path.startswith((_API, _PARTICIPANT))
         if is_page and self._access.token and "token" in request.query_arguments:
             return self._site.get_handler_delegate(
                 request, _SignIn, {"name": self._cookie, "token": self._access.token}
@@ -41,14 +42,15 @@ class Gate(Router):
         host, origin = headers.get("Host", ""), headers.get("Origin")
         if not access.knows_host(host):
             return 403, f"{brief(host)} is not a name of this server. If it is, start fastdash with --allow-host."
-        if origin is not None and origin not in access.origins and not access.is_own_origin(origin, host):
+        is_api = request.path.startswith(_API)
+        if origin is not None and not (is_api and origin in access.origins) and not access.is_own_origin(origin, host):
             return 403, f"pages from {brief(origin)} may not call this server. Start fastdash with --allow-origin."
         foreign = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         if origin is None and foreign and headers.get("Sec-Fetch-Dest") != "document":  # frames, scripts and images
             return 403, "other sites may link to this server, but not embed it."
         if self._too_fast(request.remote_ip):
             return 429, f"the limit of {MAX_RATE:,} requests a second is reached. Try again in a second."
-        preflight = request.method == "OPTIONS" and request.path.startswith("/api/")  # browsers send it bare
+        preflight = request.method == "OPTIONS" and is_api  # browsers send it bare
         if not (preflight or request.path.startswith(_PARTICIPANT) or any(map(access.accepts, self._tokens(request)))):
             return 401, "the token is missing or wrong. Use the address that fastdash printed, with its ?token=."
         length = headers.get("Content-Length", "0")
@@ -75,7 +77,7 @@ class Gate(Router):
 
         class Headers(OutputTransform):
             def __init__(self, request: HTTPServerRequest) -> None:
-                self._origin = request.headers.get("Origin") if request.path.startswith("/api/") else None
+                self._origin = request.headers.get("Origin") if request.path.startswith(_API) else None
 
             def transform_first_chunk(
                 self, status_code: int, headers: HTTPHeaders, chunk: bytes, finishing: bool

@@ -36,8 +36,10 @@ class JsonHandler(RequestHandler):
         self.set_header("Cache-Control", "no-store")
 
     def fields(self) -> dict[str, Any]:
-        """The body, whether it is JSON or a form. Clients often mislabel it, so its first sign decides."""
+        """A GET's query, or a body of JSON or form fields. Clients often mislabel it, so its first sign decides."""
         try:
+            if self.request.method == "GET":
+                return _typed({name: self.get_argument(name) for name in self.request.arguments if name != "token"})
             if self.request.headers.get("Content-Type", "").startswith("multipart/"):
                 return _typed({name: self.get_body_argument(name) for name in self.request.body_arguments})
             text = self.request.body.decode("utf-8-sig").strip()
@@ -45,7 +47,8 @@ class JsonHandler(RequestHandler):
                 return {}
             if text.startswith("{"):
                 return json.loads(text)
-            return _typed(dict(parse_qsl(text, True, strict_parsing=True, errors="strict", max_num_fields=MAX_FIELDS)))
+            pairs = parse_qsl(text.strip("&"), True, strict_parsing=True, errors="strict", max_num_fields=MAX_FIELDS)
+            return _typed(dict(pairs))
         except (ValueError, RecursionError) as error:
             raise InputError(f"the body must be a JSON object or form fields, in UTF-8: {error!s:.100}.") from None
 
@@ -58,6 +61,11 @@ class JsonHandler(RequestHandler):
             return await IOLoop.current().run_in_executor(_workers, function, *arguments)
         finally:
             JsonHandler._waiting -= 1
+
+    def write(self, chunk: Any) -> None:
+        if isinstance(chunk, dict):  # JSON has no NaN: what is not known is null
+            chunk = json.loads(json.dumps(chunk), parse_constant=lambda _: None)
+        super().write(chunk)
 
     def write_error(self, status_code: int, **details: Any) -> None:
         error = details.get("exc_info", (None, None))[1]

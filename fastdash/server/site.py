@@ -1,20 +1,26 @@
 """Puts the pages, the API and the participant's page behind the gate, on one port."""
 
 import logging
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from panel.io.server import get_server
+from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.web import StaticFileHandler
 
+from fastdash import client
 from fastdash.errors import InputError
 from fastdash.paths import ASSETS
-from fastdash.server import api
+from fastdash.server import api, participant
 from fastdash.server.access import Access
 from fastdash.server.gate import MAX_BODY, Gate
 from fastdash.server.pages import pages
+from fastdash.storage import follow
 from fastdash.storage.lab import Lab
 
 MAX_UPLOAD = 100_000_000  # bytes in one message from a page
+PUT_AWAY_AFTER = 600  # idle seconds, after which a session's file is free for other programs
 PATIENCE = 60  # seconds for a request's body to arrive
 
 
@@ -22,13 +28,12 @@ def listen(lab: Lab, access: Access, port: int) -> Any:
     """A Bokeh server that has its port, and answers once it is run."""
     logging.getLogger("tornado.access").disabled = True  # addresses hold tokens and participants' keys
     logging.getLogger("bokeh.server.util").setLevel(logging.ERROR)  # it warns of the "*" below
-    routes = [*api.routes(lab), (r"/assets/(.*)", StaticFileHandler, {"path": ASSETS})]
-    try:
-        from fastdash.server import participant
-
-        routes += participant.routes(lab)
-    except ImportError:
-        logging.exception("no participant page yet")
+    routes = [
+        *api.routes(lab),
+        *participant.routes(lab),
+        (r"/assets/(.*)", StaticFileHandler, {"path": ASSETS}),
+        (r"/fastdash_(client\.py)", StaticFileHandler, {"path": Path(client.__file__).parent}),
+    ]
     try:
         server = get_server(
             pages(lab),
@@ -37,6 +42,7 @@ def listen(lab: Lab, access: Access, port: int) -> Any:
             title="fastdash",
             extra_patterns=routes,
             websocket_origin="*",  # the gate has checked it
+            check_unused_sessions_milliseconds=3_000,  # a closed tab is freed 15 seconds later
             websocket_max_message_size=MAX_UPLOAD,
             http_server_kwargs={"max_body_size": MAX_BODY, "body_timeout": PATIENCE},
         )
@@ -44,4 +50,11 @@ def listen(lab: Lab, access: Access, port: int) -> Any:
         problem = getattr(error, "strerror", error)
         raise InputError(f"cannot listen on {access.host}, port {port}: {problem}. Try another --port.") from None
     server._http.request_callback = Gate(server._tornado, access, server.port)  # Panel has no hook for this
+    _repeat(follow.Followers(lab).step, follow.PERIOD)
+    _repeat(lambda: lab.put_away(PUT_AWAY_AFTER), 10)
     return server
+
+
+def _repeat(chore: Callable[[], None], seconds: float) -> None:
+    """Off the event loop, and never two at once."""
+    PeriodicCallback(lambda: IOLoop.current().run_in_executor(None, chore), 1000 * seconds).start()

@@ -20,9 +20,10 @@ from fastdash.errors import FileError, InputError, brief
 from fastdash.lattice import grid
 from fastdash.session import Session
 from fastdash.session.results import SessionFile
+from fastdash.storage.catalogue import Catalogue
 
 SUFFIX = ".jsonl"
-MAX_OPEN = 200
+MAX_OPEN = 500
 MAX_POINTS = 2 * grid.MAX_NODES  # in the lattices of all open sessions together
 MAX_NAME = 200
 IDLE = 30  # seconds, after which an open session gives way to a new one
@@ -60,6 +61,7 @@ class Lab:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise FileError(f"cannot use {folder} as the data folder: {error.strerror}. Choose another.") from None
+        self.catalogue = Catalogue(self._files)
         self._links = self.folder / ".links"
         self._open: dict[str, _Open] = {}
         self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
@@ -72,7 +74,7 @@ class Lab:
         """Start a saved session and give its id: a safe form of `name`, numbered if that is taken."""
         if name is not None and (not isinstance(name, str) or len(name) > MAX_NAME):
             raise InputError(f"name must be text of {MAX_NAME} characters at most, not {brief(name)}.")
-        stem = _slug(name or "") or f"{_slug(design.name) or 'session'}-{time.strftime('%Y%m%d-%H%M%S')}"
+        stem = _slug(name or "") or f"{_slug(design.name.lower()) or 'session'}-{time.strftime('%Y%m%d-%H%M%S')}"
         with self._admitting:
             points = self._make_room(design)
             ids = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
@@ -113,7 +115,7 @@ class Lab:
         return self._file(id)
 
     def ids(self) -> list[str]:
-        return [path.stem for path in self.folder.glob(f"*{SUFFIX}") if _FILE_NAME.fullmatch(path.stem)]
+        return [path.stem for path in self._files()]
 
     def participant_link(self, id: str) -> str:
         """The path of the session's participant page. It is the same each time, and after a restart."""
@@ -152,6 +154,9 @@ class Lab:
 
     def _file(self, id: str) -> Path:
         return self.folder / f"{id}{SUFFIX}"
+
+    def _files(self) -> list[Path]:
+        return [path for path in self.folder.glob(f"*{SUFFIX}") if _FILE_NAME.fullmatch(path.stem)]
 
     def _lock(self, id: str) -> Any:
         with self._guard:

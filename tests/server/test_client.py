@@ -1,0 +1,100 @@
+"""The one-file client, and the PsychoPy-style handler on both kinds of session."""
+
+import ast
+import pickle
+import sys
+import threading
+from pathlib import Path
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from fastdash import Design, Session, client
+from fastdash.client import Client, Handler, Refused
+
+DESIGN = Design.load("discounting").replace(stop={"trials": 4})
+
+
+@pytest.fixture(params=["Session", "Client"])
+def opened(request, tmp_path):
+    """A session, and its file."""
+    if request.param == "Session":
+        with Session(DESIGN, tmp_path / "a.jsonl", seed=1) as session:
+            yield session, session.path
+    else:
+        server = request.getfixturevalue("server")
+        session = Client(DESIGN.to_dict(), seed=1, url=server.url)
+        yield session, server.lab.path(session.id)
+
+
+def test_the_client_is_plain_old_python():
+    tree = ast.parse(Path(client.__file__).read_text(), feature_version=(3, 6))
+    imported = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    imported |= {name.name for node in ast.walk(tree) if isinstance(node, ast.Import) for name in node.names}
+    assert {name.split(".")[0] for name in imported} <= sys.stdlib_module_names - {"__future__", "dataclasses"}
+
+
+def test_both_kinds_of_session_behave_alike(opened):
+    (session, _), twin = opened, Session(DESIGN, seed=1)
+    for each in (session, twin):
+        each.ask(x=np.int64(30), p=0.6)
+        each.tell(np.bool_(True), y=np.float32(0.5), rt=np.float64("nan"))
+        each.tell(0, x=7, y=0.25)
+        each.ask()
+        each.skip("blink")
+        each.ask()
+        each.tell(0.5)
+        each.undo()
+        with pytest.raises(ValueError, match="response"):
+            each.tell(2, x=7, y=0.25)
+    assert [(t.x, t.y, t.response) for t in session.trials] == [(30, 0.5, 1), (7, 0.25, 0)]
+    assert session.ask().y == twin.ask().y
+    assert list(session.threshold(np.array([7, 30])).low) == list(twin.threshold([7, 30]).low)
+
+
+def test_the_handler_runs_as_builder_would_run_it(opened):
+    (session, path), experiment = opened, Mock()
+    trials = Handler(session, name="trials")
+    trials.setExp(experiment)
+    assert trials.thisTrialN == -1
+    shown = []
+    for level, condition in trials:
+        trials.addOtherData("x", "left")
+        if trials.thisTrialN == 1:
+            continue  # a time-out
+        shown.append((condition["x"], round(level, 1), trials.thisTrialN % 2))
+        trials.addResponse(shown[-1][2], shown[-1][1])
+        assert Session.read(path).count == len(shown)
+        trials.addOtherData("key.rt", len(shown))
+    stored = Session.read(path).trials
+    assert [trial[1:4] for trial in stored] == shown
+    assert [trial.extra for trial in stored] == [{"other_x": "left", "key.rt": n} for n in (1, 2, 3, 4)]
+    assert (trials.finished, trials.thisTrialN, trials.data) == (True, 4, [0, 0, 1, 0])
+    assert pickle.loads(pickle.dumps(trials)).intensities == [y for _, y, _ in shown]
+    assert {("trials.response", 1), ("key.rt", 4)} <= {c.args for c in experiment.addData.mock_calls}
+    experiment.loopEnded.assert_called_once_with(trials)
+
+
+def test_a_handler_may_be_left_early_and_taken_up_again(opened):
+    trials = Handler(opened[0])
+    for _ in trials:
+        trials.addResponse(1)
+        trials.finished = True
+    again = Handler(opened[0])
+    assert (again.thisTrialN, again.data, again.finished) == (0, [1], False)
+
+
+def test_the_client_waits_out_a_restart(server, tmp_path):
+    (tmp_path / "design.toml").write_text(DESIGN.to_toml(), encoding="utf-8")
+    session = Client(tmp_path / "design.toml", url=server.url)
+    session.ask()
+    server.stop()
+    with pytest.raises(ConnectionError, match="fastdash serve"):
+        Client("csf", url=server.url)
+    (starting := threading.Thread(target=server.start)).start()
+    session.tell(1)
+    starting.join()
+    assert [trial.response for trial in Client(id=session.id, url=server.url).trials] == [1]
+    with pytest.raises(Refused, match="no session"):
+        Client(id="none such", url=server.url)
