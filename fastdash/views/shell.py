@@ -58,7 +58,7 @@ class PageHabits(JSComponent):
     _esm = """
     export function render({model}) {
       const chosen = /fastdash-theme=/.test(document.cookie) || /[?&]theme=/.test(location.search)
-      if (!chosen) model.dark = matchMedia("(prefers-color-scheme: dark)").matches
+      if (!chosen) setTimeout(() => { model.dark = matchMedia("(prefers-color-scheme: dark)").matches })
       model.on("dark", () => {
         document.cookie = `fastdash-theme=${model.dark ? "dark" : "light"}; path=/; max-age=31536000; samesite=strict`
       })
@@ -141,7 +141,7 @@ class Folds(pn.viewable.Viewer):
             sizing_mode="stretch_width",
             title_variant="subtitle2",
             sx={"borderTop": 1, "borderColor": "divider", "&::before": {"display": "none"}}
-            | {"& .MuiAccordionSummary-root": {"minHeight": 40}, "& .MuiAccordionSummary-content": {"my": 1}},
+            | {"& .MuiAccordionSummary-root": {"minHeight": 34}, "& .MuiAccordionSummary-content": {"my": "5px !important"}},
         )
         self._view.param.watch(lambda _: self._fill(), "active")
         self._fill()

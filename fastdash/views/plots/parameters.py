@@ -37,7 +37,7 @@ class Marginal(Plot):
         plot.vspan("truth", source=data, **DASHED)
         plot.y_range.update(start=0, end=1.08)
         plot.yaxis.visible = plot.ygrid.visible = False
-        plot.xaxis.ticker.desired_num_ticks = 4
+        plot.xaxis.ticker.desired_num_ticks, plot.min_border_left, plot.min_border_right = 4, 14, 14
 
     def measure(self, scene: Scene) -> Changes:
         prior, truth = scene.model.priors[self.name], _truth(scene, self.name)
@@ -70,17 +70,17 @@ class Roving(Plot):
     """One parameter over trials, inside the stretch that the lattice covered."""
 
     def __init__(self, design: Design, name: str, labelled: bool = True) -> None:
+        """Without `labelled`, the horizontal axis has numbers only."""
         self.name, self.figure = name, theme.figure("Trial" * labelled, title=label(design, name))
         self._source, self._marks = source("trial", "value", "low", "high", "first", "last"), source("rove", "truth")
         plot, data = self.figure, self._source
-        plot.varea_step("trial", "first", "last", step_mode="after", source=data, color=theme.ACCENT, alpha=0.22)
+        plot.varea("trial", "first", "last", source=data, color=theme.ACCENT, alpha=0.22)
         plot.vspan("rove", source=self._marks, line_color=theme.ACCENT, line_alpha=0.6)
         plot.varea("trial", "low", "high", source=data, color=theme.ESTIMATE, alpha=0.3)
         plot.line("trial", "value", source=data, color=theme.ESTIMATE, line_width=2)
         plot.hspan("truth", source=self._marks, **DASHED)
-        plot.yaxis.ticker.desired_num_ticks = 3
-        plot.xaxis.visible, plot.xgrid.visible, plot.min_border_left = labelled, False, 44
-        plot.title.standoff = 0
+        plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 4
+        plot.xgrid.visible, plot.min_border_left, plot.title.standoff = False, 36, 2
 
     def measure(self, scene: Scene) -> Changes:
         if scene.posterior is None:

@@ -51,7 +51,7 @@ class Surface(Curve):
     def __init__(self, design: Design, information: bool = False) -> None:
         super().__init__(design)
         self.information, plot = information, self.figure
-        self._probability, self._worth = self._image(theme.PRIOR, 0.36), self._image(theme.ACCENT, 0.6)
+        self._probability, self._worth = self._image(theme.POSITIVE, 0.17), self._image(theme.ACCENT, 0.6)
         self._quartiles, self._next = source("x", "0", "1", "2"), source("x", "y")
         for name in "012":
             plot.line("x", name, source=self._quartiles, color=theme.ESTIMATE, line_width=1.2, line_dash=[2, 3])
@@ -93,7 +93,7 @@ class Surface(Curve):
             placement = getattr(scene.design.options, "placement", "")
             keys.append(("area", theme.ACCENT, _WORTH.get(placement, "Expected information")))
         elif scene.shape:
-            keys.append(("area", theme.PRIOR, "P(positive)"))
+            keys.append(("area", theme.POSITIVE, "P(positive)"))
         return markup.legend(*keys)
 
 

@@ -1,0 +1,179 @@
+"""Drives a feed on a worker thread, so that no fit holds up the server. It knows nothing of any page."""
+
+import logging
+import queue
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
+
+from fastdash.design import Design
+from fastdash.errors import InputError
+from fastdash.procedures.base import Alert
+from fastdash.session.trial import Trial
+from fastdash.views.live.feeds import Feed, Simulated
+from fastdash.views.plots import Scene, Timeline
+
+T = TypeVar("T")
+LINGER = 2  # seconds for which an idle thread waits for more work
+UNWATCHED = 10  # seconds without a look, after which playing waits: the tab is closed or hidden
+_BURST = 1  # seconds for which a link's trials are run without a look
+
+
+class Moment(NamedTuple):
+    """Where the runner stands, in values that any thread may keep."""
+
+    mode: str
+    design: Design
+    track: str | None
+    trial: int
+    total: int
+    stop_reason: str | None
+    upcoming: Trial | None
+    playing: bool
+    sought: bool  # whether the slider brought it here
+    address: str
+    notes: tuple[str, ...]
+
+
+class Runner:
+    """Call `do` and `look` from any thread, and the other methods only from within them."""
+
+    def __init__(self, feed: Feed, cursor: int | None = None) -> None:
+        self.version = 0  # it rises whenever there is something new to see
+        self.speed, self.problem = 10.0, ""
+        self.track: str | None = None
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._lock, self._working = threading.Lock(), False
+        self._due = self._looked = 0.0
+        self.open(feed)
+        self._cursor = cursor
+
+    def do(self, change: Callable[[], Any]) -> Future[None]:
+        """Change something. A refusal becomes `problem`."""
+
+        def job() -> None:
+            self.problem, self._sought = "", False
+            self._attempt(change)
+
+        return self.look(job)
+
+    def look(self, read: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+
+        def job() -> None:
+            try:
+                future.set_result(read())
+            except Exception as error:
+                future.set_exception(error)
+
+        with self._lock:
+            self._jobs.put(job)
+            if not self._working:
+                self._working = True
+                threading.Thread(target=self._work, name="live", daemon=True).start()
+        return future
+
+    def open(self, feed: Feed) -> None:
+        self.feed, self.playing, self._sought = feed, False, False
+        self._cursor = None  # how many trials are shown; None follows the latest
+        self._timelines: defaultdict[str | None, Timeline] = defaultdict(Timeline)
+
+    def play(self) -> None:
+        """From the start, if there is nothing to come."""
+        with self.feed.results() as results:
+            if self._cursor is None and (results.finished or not isinstance(self.feed, Simulated)):
+                self._cursor = 0 if results.count else None
+        self.playing, self._due = True, time.monotonic()
+
+    def pause(self) -> None:
+        self.playing = False
+
+    def step(self) -> None:
+        """Show the next trial, which the feed must first make if it is the latest."""
+        if self._cursor is None:
+            self.playing &= self.feed.advance()
+        else:
+            self._move(self._cursor + 1)
+
+    def seek(self, trial: int, by_slider: bool = False) -> None:
+        self.playing, self._sought = False, by_slider
+        self._move(trial)
+
+    def poll(self) -> None:
+        try:
+            self.version += self.feed.poll()
+        except InputError as error:
+            self.version += self.problem != str(error)
+            self.problem = str(error)
+
+    def see(self) -> tuple[Moment, Scene]:
+        """The scene is good only until the job ends."""
+        self._looked = time.monotonic()
+        with self.feed.results() as results:
+            name = self.track if self.track in results.design.tracks else results.tracks[0].name
+            track, timeline, total = results.track(name), self._timelines[name], results.count
+            if self._cursor is None or self._cursor >= total or not results.design.runnable:
+                self._cursor = self._cursor if self._behind() else None
+                trial, upcoming = total, self.feed.upcoming(results)
+            else:
+                trial, trials = self._cursor, results.trials
+                track, upcoming = timeline.at(track, sum(t.track == name for t in trials[:trial])), trials[trial]
+            here = (upcoming.x, upcoming.y) if upcoming and upcoming.track == name else None
+            address = self.feed.address() + f"&at={trial}" * (trial < total) + "&play=1" * self.playing
+            moment = Moment(
+                self.feed.mode, results.design, name, trial, total, results.stop_reason, upcoming,
+                self.playing, self._sought, address, tuple(self.feed.notes),
+            )  # fmt: skip
+            return moment, Scene(track, self.feed.observer, here, timeline)
+
+    def alerts(self, scene: Scene) -> tuple[Alert, ...]:
+        """Of the whole session; but in the past, of the track that is shown."""
+        with self.feed.results() as results:
+            whole = self._cursor is None and (results.path or results.design.tracks)
+            return (results.estimate() if whole else scene.estimate).alerts
+
+    def _move(self, trial: int) -> None:
+        with self.feed.results() as results:
+            self._cursor = trial if trial < results.count else None
+
+    def _attempt(self, change: Callable[[], Any]) -> None:
+        try:
+            change()
+        except Exception as error:  # the page must say so, and the thread must live on
+            if not isinstance(error, InputError | OSError):
+                logging.getLogger(__name__).exception("Live failed")
+            self.problem, self.playing = str(error) or repr(error), False
+        self.version += 1
+
+    def _work(self) -> None:
+        while True:
+            self._reach_goal()
+            moving = self._behind() or (self.playing and time.monotonic() < self._looked + UNWATCHED)
+            try:
+                self._jobs.get(timeout=max(self._due - time.monotonic(), 0) if moving else LINGER)()
+            except queue.Empty:
+                if not moving:
+                    with self._lock:
+                        if self._jobs.empty():
+                            self._working = False
+                            return
+                elif self.playing:
+                    self._due = max(self._due, time.monotonic() - 0.1) + 1 / self.speed
+                    self._attempt(self.step)
+
+    def _behind(self) -> bool:
+        return isinstance(self.feed, Simulated) and self.feed.session.count < self.feed.goal
+
+    def _reach_goal(self) -> None:
+        def burst(feed: Any) -> None:
+            goal, feed.goal, end = feed.goal, 0, time.monotonic() + _BURST
+            while feed.session.count < goal and feed.advance():
+                if time.monotonic() > end:
+                    feed.goal = goal
+                    return
+
+        if self._behind():
+            self._attempt(lambda: burst(self.feed))
