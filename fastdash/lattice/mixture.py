@@ -12,7 +12,7 @@ from fastdash.models.arrays import Array
 
 FREEDOM = 8  # tails heavier than any posterior's under a normal prior, so that no weight is unbounded
 _FIT_POINTS = 1024
-_FIT_ROUNDS = 6
+_FIT_ROUNDS = 5
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59)
 MAX_DIMENSIONS = len(_PRIMES) - 1
 
@@ -77,14 +77,12 @@ def fit(z: Array, log_weights: Array, log_cells: Array, components: int, rng: np
     # Seeding on height as well parts a narrow peak from the broad base that it stands on.
     heights = (log_weights[index] - cells) / math.sqrt(d)
     belonging = _seed(np.vstack([points, heights]), weights, int(np.clip(worth / (2 * d), 1, components)), rng)
-    for round_ in range(_FIT_ROUNDS):
-        shares, centres, roots = _components(belonging * weights, terms, cells, worth, d)
-        if len(shares) == 1 or round_ == _FIT_ROUNDS - 1:
-            break
+    shares, centres, roots = _components(belonging * weights, terms, cells, worth, d)
+    for _ in range(min(len(shares) // 2, _FIT_ROUNDS)):
         distances, log_volumes = _distances(centres, roots, terms)
         fits = (np.log(shares) - log_volumes)[:, None] - distances / 2
         belonging = np.exp(np.maximum(fits - fits.max(axis=0), -50))
-        belonging /= belonging.sum(axis=0)
+        shares, centres, roots = _components(belonging * (weights / belonging.sum(axis=0)), terms, cells, worth, d)
     shares = shares**0.7  # small components stand for tails and second modes, which need more than their share
     return Mixture(shares / shares.sum(), origin + centres @ root.T, root @ roots)
 

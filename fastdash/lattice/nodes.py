@@ -4,6 +4,7 @@ Arrays over nodes are two-dimensional. Threshold parameters vary along the colum
 once per column. On a grid the psychometric function's parameters vary along the rows; a cloud has one row.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -108,12 +109,13 @@ class Nodes:
 def normalise(log_weights: Array) -> tuple[Array, float]:
     """Float32 weights that sum to 1, and the log of the sum that they had."""
     top = log_weights.max()
-    relative = (log_weights - top).astype(np.float32)
-    weights = np.exp(np.maximum(relative, -30))  # smaller ones would become slow denormal numbers
-    weights *= relative > -30
-    total = weights.sum()
+    weights = np.subtract(log_weights, top, out=np.empty(log_weights.shape, np.float32), casting="same_kind")
+    kept = weights > -30  # smaller ones would become slow denormal numbers
+    np.exp(np.maximum(weights, -30, out=weights), out=weights)
+    weights *= kept
+    total = float(weights.sum())
     weights *= 1 / total
-    return weights, float(top + np.log(total))
+    return weights, float(top) + math.log(total)
 
 
 def effective_size(weights: Array) -> float:

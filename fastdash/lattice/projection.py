@@ -15,8 +15,9 @@ from fastdash.lattice.nodes import Nodes, resample
 from fastdash.models.arrays import Array
 from fastdash.models.model import SHAPE_PARAMETERS, Shape
 
-BINS = {"critical": 64, "slope": 12, "guess": 3, "lapse": 3}
-_NEGLIGIBLE = 1e-5  # the mass of all the nodes that an anchor leaves out, at most
+BINS = {"critical": 48, "slope": 22, "guess": 3, "lapse": 3}
+_FEW_COLUMNS = 256  # up to here, each of a grid's columns has a bin of its own
+_NEGLIGIBLE = 3e-3  # of an average node's mass: an anchor leaves out lighter ones
 
 
 def entropy(p: Array) -> Array:
@@ -67,7 +68,7 @@ class Anchor:
 
     @cached_property
     def lossless(self) -> bool:
-        return isinstance(self.lattice, Grid) and self.lattice.size[1] <= 4 * BINS["critical"]
+        return isinstance(self.lattice, Grid) and self.lattice.size[1] <= _FEW_COLUMNS
 
     @cached_property
     def _inverse(self) -> Array:

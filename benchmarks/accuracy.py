@@ -1,0 +1,117 @@
+"""Whether the numbers are right: coverage, an independent sampler, placement, alerts and the model checks.
+
+Name sections to run only those. All take about half an hour on two cores.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from timing import table
+
+# isort: split
+import numpy as np
+from engine import PSI, csf
+
+from fastdash.design import presets
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import measures
+from cases import FORMULAS, HARD, SECTION_6_2, Case, preset
+
+PRESETS = {f"`{name}`": preset(name) for name in presets()}
+DESIGNS = PRESETS | {f"Formula of {name}": design for name, design in FORMULAS.items()}
+FIRST_SEED = 10_000  # apart from the tests' seeds
+Rows = Iterator[tuple[Any, ...]]
+
+
+def over_seeds(measure: Callable[[int], Any], count: int) -> list[Any]:
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(measure, range(FIRST_SEED, FIRST_SEED + count), chunksize=count // 20 + 1))
+
+
+def coverage() -> Rows:
+    for name, design in DESIGNS.items():
+        shares = np.mean(over_seeds(partial(measures.coverage, design, counts=(30, 100, 500)), 800), axis=0)
+        yield name, *(" / ".join(f"{100 * share:.1f}" for share in column) for column in shares.T)
+
+
+def _agreement(name: str, seed: int) -> Any:
+    return measures.agreement(HARD.get(name) or Case(DESIGNS[name]), seed, (10, 30, 60, 100, 200), 12_000, 2)
+
+
+def sampler() -> Rows:
+    everything = []
+    for name in (*HARD, *DESIGNS):
+        near = np.concatenate(over_seeds(partial(_agreement, name), 6), axis=1).reshape(2, -1)
+        everything.append(near)
+        yield name, near.shape[1], *(f"{share:.1%}" for share in near.mean(axis=1))
+    near = np.hstack(everything)
+    yield "All", near.shape[1], *(f"{share:.1%}" for share in near.mean(axis=1))
+
+
+def paper() -> Rows:
+    errors = over_seeds(measures.section_6_2_error, 400)
+    yield "Median RMSE of the curve at trial 100", "400 observers", f"{np.median(errors):.3f}", "0.113"
+
+
+def _kept(design: Any, seed: int) -> list[float]:
+    return [measures.information_kept(session) for session in Case(design).run(seed, (0, 3, 10, 25, 60, 150))]
+
+
+def placement() -> Rows:
+    groups = {
+        "Presets": PRESETS.values(),
+        "Formulas": FORMULAS.values(),
+        "Section 6.2": [SECTION_6_2],
+        "CSF, 15⁴, global": [csf(15)],
+        "CSF, 15⁴, local": [csf(15, scope="local")],
+        "Psi, 61 × 41": [PSI.replace(procedure={"kind": "fast", "roving": "off"})],
+    }
+    for name, designs in groups.items():
+        kept = np.minimum(np.ravel([over_seeds(partial(_kept, design), 8) for design in designs]), 1)
+        yield name, len(kept), f"{kept.mean():.2%}", f"{kept.min():.2%}"
+
+
+def _alerted(design: Any, kind: str, seed: int) -> bool:
+    return bool(measures.alert_codes(design, seed, measures.GUESSERS.get(kind)))
+
+
+def alerts() -> Rows:
+    for name, design in PRESETS.items():
+        counts = {"sound": 500} | dict.fromkeys(measures.GUESSERS, 100)
+        yield name, *(f"{np.mean(over_seeds(partial(_alerted, design, kind), n)):.1%}" for kind, n in counts.items())
+
+
+def models() -> Rows:
+    ps = np.ravel([over_seeds(partial(measures.fit_p_value, d), 250) for d in PRESETS.values() if len(d.x.probes) > 1])
+    yield "Right models rejected at p < 0.05, trial 200", f"{len(ps):,} runs", f"{np.mean(ps < 0.05):.1%}", "about 5%"
+    turns = 0.0
+    for placement, scope in (
+        ("entropy", "local"),
+        ("entropy", "global"),
+        ("discriminate", "local"),
+        ("discriminate", "global"),
+    ):
+        trials = np.median(over_seeds(partial(measures.trials_to_tell_apart, placement=placement, scope=scope), 100))
+        turns = turns or trials
+        result = f"{trials:.0f} ({trials / turns:.2f} of the first)"
+        yield f"Median trials to P = 0.99: {placement}, {scope}", "100 observers", result, ""
+
+
+SECTIONS = {
+    coverage: ("Coverage (%) at trials 30 / 100 / 500", "Design | Parameters, 95% | Curve, 95% | Parameters, 50% | Curve, 50%"),
+    sampler: ("Agreement with a sampler", "Case | Estimates | fastdash agrees | A second sampler agrees"),
+    paper: ("Section 6.2",),
+    placement: ("The optimum's information that is kept", "Designs | Trials | Mean | Worst"),
+    alerts: ("Runs with an alert at trial 80", " | ".join(["Design", "Sound", *map(str.capitalize, measures.GUESSERS)])),
+    models: ("Model checks",),
+}  # fmt: skip
+
+if __name__ == "__main__":
+    for section, (title, *header) in SECTIONS.items():
+        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            table(title, section(), *header)
