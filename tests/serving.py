@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -30,31 +31,34 @@ class Server:
     def __init__(self, folder, *options):
         self.folder, self.options, self.port = Path(folder), options, 0
         self.lab = Lab(folder)  # this process's own view of the folder
-        self._console = tempfile.TemporaryFile("a+", encoding="utf-8")  # noqa: SIM115
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._console = Path(self._scratch.name, "console")
+        self._console.touch()
         self.start()
 
     def start(self):
-        command = [sys.executable, "-m", "fastdash", "serve", "--no-browser", "--port", str(self.port)]
+        command = [sys.executable, "-u", "-m", "fastdash", "serve", "--no-browser", "--port", str(self.port)]
         command += ["--data-dir", str(self.folder), *self.options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._console, text=True)
-        found = re.search(r":(\d+)/(?:\?token=(\S+))?", self.process.stdout.readline())
-        assert found, self.log()
+        earlier = len(self.log())
+        with self._console.open("ab") as console:
+            self.process = subprocess.Popen(command, stdout=console, stderr=console)
+        while not (found := re.search(r"fastdash is at \S+:(\d+)/(?:\?token=(\S+))?\n", self.log()[earlier:])):
+            assert self.process.poll() is None, self.log()
+            time.sleep(0.05)
         self.port, self.token = int(found[1]), found[2]
         self.url = f"http://127.0.0.1:{self.port}"
 
     def stop(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()
 
     def restart(self):
         self.stop()
         self.start()
 
     def log(self):
-        """What it has written to standard error."""
-        self._console.seek(0)
-        return self._console.read()
+        """All that it has printed."""
+        return self._console.read_text(encoding="utf-8", errors="replace")
 
     def request(self, path, body=None, headers=None, method=None):
         """A POST if there is a body: bytes as they are, anything else as JSON."""
@@ -80,4 +84,4 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
-        self._console.close()
+        self._scratch.cleanup()

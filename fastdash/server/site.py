@@ -1,6 +1,7 @@
 """Puts the pages, the API and the participant's page behind the gate, on one port."""
 
 import logging
+import mimetypes
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def listen(lab: Lab, access: Access, port: int) -> Any:
     """A Bokeh server that has its port, and answers once it is run."""
     logging.getLogger("tornado.access").disabled = True  # addresses hold tokens and participants' keys
     logging.getLogger("bokeh.server.util").setLevel(logging.ERROR)  # it warns of the "*" below
+    mimetypes.add_type("text/javascript", ".js")  # Windows may call it plain text, which browsers refuse to run
     routes = [
         *api.routes(lab),
         *participant.routes(lab),

@@ -18,6 +18,7 @@ from weakref import WeakValueDictionary
 from fastdash.design import Design
 from fastdash.errors import FileError, InputError, brief
 from fastdash.lattice import grid
+from fastdash.models.model import SHAPE_PARAMETERS
 from fastdash.session import Session
 from fastdash.session.results import SessionFile
 from fastdash.storage.catalogue import Catalogue
@@ -28,6 +29,7 @@ MAX_POINTS = 2 * grid.MAX_NODES  # in the lattices of all open sessions together
 MAX_NAME = 200
 IDLE = 30  # seconds, after which an open session gives way to a new one
 
+_THRESHOLD_POINTS = 200  # roughly, where a design does not say
 _FILE_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f\ud800-\udfff]{1,240}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 _KEY = re.compile(r"[0-9a-f]{32}")
@@ -195,9 +197,14 @@ class Lab:
 
 
 def _lattice_points(design: Design) -> int:
-    parts = design.tracks.values() or [design]
-    models = [model for part in parts for model in (part.model, *part.setup.rivals.values())]
-    return sum(math.prod(grid.points(model).values()) for model in models)
+    if design.tracks:
+        return sum(map(_lattice_points, design.tracks.values()))
+    axes = [grid.points(model) for model in (design.model, *design.setup.rivals.values())]
+    points = sum(math.prod(each.values()) for each in axes)
+    if design.kind != "fast":  # a lattice more at each x, over one threshold and the psychometric function
+        shapes = math.prod(axes[0].get(name, 1) for name in SHAPE_PARAMETERS)
+        points += len(design.x.probes) * shapes * axes[0].get("threshold", _THRESHOLD_POINTS)
+    return points
 
 
 def _slug(name: str) -> str:

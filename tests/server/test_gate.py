@@ -74,7 +74,7 @@ def test_a_network_needs_the_token(networked):
             assert knock(networked, method, path, headers | wrong).status == 401
     assert knock(networked, "POST", f"/api/sessions?token={networked.token}", {}).status == 200
     assert knock(networked, "GET", f"/monitor?token={networked.token}", {"Host": "foreign.test"}).status == 403
-    assert networked.token not in networked.log()
+    assert networked.log().count(networked.token) == 1  # the address to open
 
 
 def test_a_page_trades_the_token_for_a_cookie(networked):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from fastdash import Design, Session
+from fastdash import Design, InputError, Session
 from fastdash.storage import lab as labs
 from fastdash.storage.lab import Busy, Lab, NotFound
 
@@ -59,6 +59,13 @@ def test_a_full_lab_refuses_until_a_session_is_done(lab, monkeypatch):
         session.end()
     lab.create(DESIGN)
     Session.resume(lab.path(first)).close()  # its file was released
+
+
+def test_a_lattice_at_each_level_counts_towards_the_limit(lab):
+    fine = {name: prior | {"points": 1000} for name, prior in DESIGN.to_dict()["parameters"].items()}
+    design = DESIGN.replace(parameters=fine, procedure={"kind": "psi"}, x={"levels": range(100)})
+    with pytest.raises(InputError, match="101,000,000 points"):
+        lab.create(design)
 
 
 def test_a_link_outlives_the_server_but_not_its_session(lab):
