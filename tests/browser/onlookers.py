@@ -8,6 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+# The pauses between trials are for people. Stimuli are timed by frames, which this leaves alone.
+HURRY = """
+if (location.pathname.startsWith("/p/")) {
+  const later = setTimeout;
+  window.setTimeout = (f, ms) => later(f, ms / 20);
+}
+"""
 # Keeps what a brief stimulus looked like while it was up, since a slow machine may not look in time.
 CAMERA = """
 new MutationObserver(() => {
@@ -22,6 +29,10 @@ class Grating(NamedTuple):
     cycles_per_pixel: float
     contrast: float
     mean_luminance: float
+
+
+def await_trial(page):
+    page.wait_for_function("() => document.querySelector('.showing .choices:not(:has(.chosen))')")
 
 
 def pixels(png):

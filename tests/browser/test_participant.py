@@ -3,20 +3,19 @@
 import numpy as np
 import pytest
 from browser import onlookers
+from browser.onlookers import await_trial
 from playwright.sync_api import expect
 from serving import Server
 
 from fastdash import Design
 
 ARROWS = ("ArrowLeft", "ArrowRight")
-# The pauses between trials are for people. Stimuli are timed by frames, which this leaves alone.
-HURRY = "const later = setTimeout; window.setTimeout = (f, ms) => later(f, ms / 20);"
 
 
 def visit(page, server, preset, **changes):
     design = Design.load(preset).replace(**{"schedule": {"practice": 0}} | changes)
     id = server.call("", {"design": design.to_dict(), "seed": 1})["id"]
-    page.add_init_script(HURRY + onlookers.CAMERA)
+    page.add_init_script(onlookers.HURRY + onlookers.CAMERA)
     page.goto(server.url + server.lab.participant_link(id))
     return id
 
@@ -25,10 +24,6 @@ def go_on(page, title):
     expect(page.get_by_role("heading")).to_have_text(title)
     page.wait_for_selector("button:focus")
     page.keyboard.press("Enter")
-
-
-def await_trial(page):
-    page.wait_for_function("() => document.querySelector('.showing .choices:not(:has(.chosen))')")
 
 
 def answer(page, key="ArrowLeft"):

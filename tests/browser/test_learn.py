@@ -1,0 +1,71 @@
+"""A reader at the Learn page."""
+
+import re
+
+import pytest
+from browser import onlookers
+from playwright.sync_api import expect
+
+SPILL = """node => {
+  const {right, bottom} = node.getBoundingClientRect()
+  return Math.max(right - innerWidth, bottom - innerHeight)
+}"""
+
+
+@pytest.mark.parametrize("number", range(1, 9))
+def test_a_lesson_fits_a_projector_and_answers_to_the_keyboard(page, server, number):
+    page.goto(f"{server.url}/learn?lesson={number}")
+    reading, here = page.get_by_role("status"), page.get_by_role("link", name="Link to these settings")
+    before, address = reading.inner_text(), here.get_attribute("href")
+    for _ in range(2):
+        page.get_by_role("slider").first.press("ArrowRight")
+    expect(here).not_to_have_attribute("href", address)
+    if number != 1:  # whose sentence is about the task, not the width
+        expect(reading).not_to_have_text(before)
+    page.get_by_role("radio").first.press("Space")
+    expect(page.locator("details p")).to_be_hidden()
+    page.locator("summary").press("Enter")
+    assert max(page.locator("details p").evaluate(SPILL), here.evaluate(SPILL)) < 0
+
+
+def test_links_reopen_a_lessons_state_here_and_in_live(page, server):
+    page.goto(f"{server.url}/learn?lesson=12")
+    expect(page.get_by_role("alert")).to_contain_text("numbered 1 to 9")
+    page.get_by_role("link", name="7", exact=True).click()
+    page.get_by_role("button", name="paper").click()
+    page.get_by_role("slider").press("End")
+    here = page.get_by_role("link", name="Link to these settings")
+    expect(here).to_have_attribute("href", "/learn?lesson=7&roving=paper&trials=200")
+    reading = page.get_by_role("status").inner_text()
+    page.goto(server.url + here.get_attribute("href"))
+    expect(page.get_by_role("status")).to_have_text(reading)
+
+    page.goto(server.url + page.get_by_role("link", name="Open in Live").get_attribute("href"))
+    expect(page.get_by_text("Trial 200").first).to_be_visible()
+    mean, sd = map(float, re.search(r"([\d.]+) ± ([\d.]+\d)", reading).groups())
+    moments = page.get_by_role("row").filter(has_text="intercept").get_by_text("±").inner_text()
+    assert [float(part) for part in moments.split("±")] == pytest.approx([mean, sd], abs=0.006)
+
+    page.goto(f"{server.url}/learn?lesson=7&trials=100000")
+    expect(page.get_by_role("alert")).to_contain_text("trials cannot be '100000'")
+
+
+def test_the_readers_own_session_is_saved_unasked_and_survives_a_reload(page, server):
+    page.add_init_script(onlookers.HURRY + onlookers.CAMERA)
+    page.goto(f"{server.url}/learn?lesson=9")
+    page.get_by_role("button", name="Start my session").click()
+    for trial in range(32):
+        if trial == 10:
+            expect(page.frame_locator("iframe").locator("footer")).to_have_text("Trial 9 of 30")
+            page.reload()
+        if trial in (0, 2, 10):
+            expect(page.frame_locator("iframe").locator("button.primary")).to_be_focused()
+            page.keyboard.press("Enter")
+        task = page.locator("iframe").element_handle().content_frame()
+        onlookers.await_trial(task)
+        angle, ratio, plain, finned = onlookers.read_lines(onlookers.last_seen(task))
+        page.keyboard.press(plain if ratio > 1 + (angle - 90) / 400 else finned)
+    expect(page.get_by_role("status")).to_contain_text("After 30 trials")
+    inward, outward = map(int, re.findall(r"(\d+)%", page.get_by_role("status").inner_text()))
+    assert (inward, outward) == pytest.approx((85, 115), abs=4)
+    assert server.lab.read(re.search(r"session=([\w-]+)", page.url)[1]).count == 30

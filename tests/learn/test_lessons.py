@@ -1,0 +1,225 @@
+"""What each lesson's text claims, read back from what its plots draw. Claims about chance also meet fresh observers."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pytest
+from scipy.special import entr, expit
+
+from fastdash import Session
+from fastdash.errors import InputError
+from fastdash.simulation.observer import Observer
+from fastdash.storage.lab import Lab
+from fastdash.views import learn, links
+from fastdash.views.learn import designs, lattices, race, surface, text, wrong_function
+from fastdash.views.learn.lesson import Run
+from fastdash.views.plots.base import draw
+
+THRESHOLDS = np.linspace(-20, 60, 201)
+FRESH = range(100, 112)  # seeds that no lesson shows
+
+
+def move(lesson, **settings):
+    lesson.param.update(**settings)
+    outcome = lesson.measure(**lesson.settings)
+    draw(outcome.changes)
+    return outcome
+
+
+def curve(plot, name):
+    return tuple(np.array(plot.parts[name].data[axis], float) for axis in "xy")
+
+
+def drawn(plot, *names):
+    """The columns of the one source in a plot of Live's that has these names."""
+    (source,) = {r.data_source for r in plot.figure.renderers if set(names) <= set(r.data_source.data)}
+    return [np.array(source.data[name], float) for name in names]
+
+
+def moments(x, weights):
+    known = ~np.isnan(x + weights)
+    mean = np.average(x[known], weights=weights[known])
+    return mean, np.sqrt(np.average((x[known] - mean) ** 2, weights=weights[known]))
+
+
+def right(level, threshold):
+    return 0.5 + 0.485 * expit((level - threshold) / 3)
+
+
+def reopen(link):
+    query = dict(parse_qsl(urlsplit(link).query))
+    truth = {name: float(value) for name, value in (pair.split(":") for pair in query["truth"].split(","))}
+    design, seed = links.read_design(query["design"]), int(query["seed"])
+    observer = Observer(links.read_design(query.get("observer", query["design"])), truth, seed)
+    return observer.run(Session(design, seed=seed), int(query.get("trial", 0)))
+
+
+@pytest.mark.parametrize("width", [1, 3, 8])
+def test_1_with_two_choices_the_threshold_is_near_75_percent(width):
+    lesson = learn.Psychometric()
+    for task, chance, middle in [("Yes or no", 0.005, 0.5), ("Four choices", 0.25, 0.625), ("Two choices", 0.5, 0.75)]:
+        move(lesson, task=task, width=width)
+        (level, p), (tested, share) = curve(lesson.plot, "truth"), curve(lesson.plot, "seen")
+        assert np.interp(20, level, p) == pytest.approx(middle, abs=0.015)
+        assert np.interp(20, level, p) == pytest.approx(curve(lesson.plot, "threshold")[1][0])
+        assert chance - 1e-6 <= p.min() < chance + 0.07 and 0.9 < p.max() < 1
+        assert share == pytest.approx(np.interp(tested, level, p), abs=3.5 * 0.5 / np.sqrt(50))
+
+
+def test_2_the_posterior_is_the_product_and_a_wrong_answer_moves_it_three_times_as_far():
+    lesson, shifts = learn.Update(), {}
+    for answer, chance in [("Right", right(20, THRESHOLDS)), ("Wrong", 1 - right(20, THRESHOLDS))]:
+        outcome = move(lesson, answer=answer)
+        (at, prior), (_, likelihood) = curve(lesson.prior, "prior"), curve(lesson.likelihood, "likelihood")
+        _, posterior = curve(lesson.posterior, "posterior")
+        assert likelihood == pytest.approx(chance, abs=1e-5)
+        assert posterior == pytest.approx(prior * likelihood / np.trapezoid(prior * likelihood, at), abs=1e-5)
+        assert f"to {moments(at, posterior)[0]:.1f} dB" in outcome.reading
+        shifts[answer] = moments(at, posterior)[0] - moments(at, prior)[0]
+    assert shifts["Wrong"] / shifts["Right"] == pytest.approx(-3, abs=0.3)
+
+
+@pytest.mark.parametrize(("answer", "level"), [("Right", 0), ("Wrong", 40)])
+def test_2_opens_in_live_with_that_very_answer(answer, level):
+    (link,) = move(learn.Update(), answer=answer, level=level).links.values()
+    assert [trial[2:4] for trial in reopen(link).trials] == [(level, answer == "Right")]
+
+
+def test_3_best_pest_and_zest_lead_at_trial_20():
+    lesson = learn.Race()
+    outcome = move(lesson, trials=20, listener=7)
+    shown = [curve(lesson.errors, name)[1][-1] for name in race.RACERS]
+    errors = np.array([[race.errors(name, listener)[3] for listener in range(100, 200)] for name in race.RACERS])
+    for staircase, pest, best_pest, zest in (shown, np.sqrt(np.nanmean(errors**2, axis=1))):
+        assert max(best_pest, zest) < min(staircase, pest)
+        assert staircase < 2 * zest
+    assert set(np.nanargmin(np.abs(errors), axis=0)) == {0, 1, 2, 3}  # luck can upset the order
+    for plot, link in zip(lesson.tracks.values(), outcome.links.values(), strict=True):
+        assert drawn(plot, "positive", "y")[1] == pytest.approx(reopen(link).track().data.y, abs=1e-4)
+
+
+@pytest.mark.parametrize("trials", [0, 5, 15, 40])
+def test_4_the_best_tone_is_right_about_80_percent_of_the_time(trials):
+    lesson = learn.Placement()
+    move(lesson, trials=trials)
+    (levels, bits), (_, belief) = curve(lesson.worth, "bits"), curve(lesson.beliefs, "now")
+    belief, p = belief / belief.sum(), right(levels[:, None], THRESHOLDS)
+    left = sum(entr(q * belief).sum(axis=1) - entr(q @ belief) for q in (p, 1 - p))
+    assert bits == pytest.approx((entr(belief).sum() - left) / np.log(2), abs=1e-3)
+    assert bits.max() < lesson.worth.figure.y_range.end
+    assert 0.77 < (p @ belief)[bits.argmax()] < 0.85
+    best = round(levels[bits.argmax()])
+    assert f"{right(best, THRESHOLDS) @ belief:.0%} right" in move(lesson, level=best).reading
+    wrong = belief * (1 - right(best, THRESHOLDS))
+    assert curve(lesson.beliefs, "wrong")[1] * 0.4 == pytest.approx(wrong / wrong.sum(), abs=1e-5)
+
+
+def test_5_only_separate_tracks_suffer_from_more_moments():
+    lesson, shown = learn.OneSurface(), {}
+    for count in (4, 24):
+        outcome = move(lesson, moments=count)
+        x, own = drawn(lesson.separate, "x", "y", "low")[:2]
+        fitted = np.interp(x, *drawn(lesson.surface, "x", "value", "truth")[:2])
+        shown[count] = [np.sqrt(np.mean((y - 1 - 23 * np.exp(-x / 12)) ** 2)) for y in (own, fitted)]
+        assert f"{shown[count][0]:.2f} for the tracks" in outcome.reading
+    assert shown[24][0] > max(1.3 * shown[4][0], shown[24][1])
+
+    def typical(kind, count):
+        design = surface.experiment(kind, count)
+        return np.mean([surface.error(Run(design, designs.FADING, seed).scene(96)) for seed in FRESH])
+
+    assert typical("zest", 24) > 1.8 * typical("zest", 4)
+    assert typical("fast", 24) < 1.3 * typical("fast", 4)
+
+
+def test_6_far_from_zero_the_posterior_is_a_ridge_with_a_wide_gaussian_marginal():
+    lesson, found = learn.Ridges(), {}
+    for centre in (0, 20):
+        move(lesson, centre=centre)
+        for marginal in lesson.marginals.values():
+            at, bar, x, gaussian = drawn(marginal, "at", "bar", "x", "gaussian")
+            assert np.nanmax(np.abs(np.interp(at, x[~np.isnan(x)], gaussian[~np.isnan(x)]) - bar)) < 0.15
+        ((image,),) = drawn(lesson.joint, "image")
+        covariance = np.cov(np.indices(image.shape).reshape(2, -1), aweights=image.ravel())
+        correlation = covariance[0, 1] / np.sqrt(covariance.diagonal().prod())
+        found[centre] = moments(*drawn(lesson.marginals["intercept"], "at", "bar"))[1], correlation
+    assert found[20][0] > 3 * found[0][0]
+    assert abs(found[0][1]) < 0.3 and found[20][1] < -0.9
+
+
+def test_7_a_still_lattice_is_sure_and_wrong_and_a_roving_one_honest():
+    lesson = learn.Lattices()
+    for roving in ("off", "paper", "auto"):
+        (link,) = move(lesson, roving=roving, trials=200).links.values()
+        (trial, spread), (_, mean) = curve(lesson.ribbon, "spread"), curve(lesson.ribbon, "mean")
+        sd, miss = np.ptp(spread[trial == 200]) / 4, abs(mean[-1] - curve(lesson.ribbon, "truth")[1][0])
+        design, posterior = lattices.experiment(roving), reopen(link).track().posterior
+        fresh = [Run(design, lattices.TRUTH, seed).scene(200).posterior.marginal("intercept") for seed in FRESH]
+        scores = np.array([abs(m.mean - lattices.TRUTH["intercept"]) / (m.sd + 1e-9) for m in fresh])
+        assert posterior.marginal("intercept").mean == pytest.approx(mean[-1], abs=1e-4)
+        if roving == "off":
+            assert sd < 0.01 and miss > 1 and scores.min() > 5
+        else:
+            assert sd > 0.15 and miss < 3 * sd and np.sqrt(np.mean(scores**2)) < 1.6
+        if roving == "paper":
+            assert (posterior.roves, posterior.weights.size) == ([60, 120, 180], 25)
+    assert posterior.weights.size >= 2000
+
+
+def test_8_the_band_narrows_around_a_wrong_line_and_the_residuals_tell():
+    lesson = learn.WrongFunction()
+
+    def look(**settings):
+        outcome = move(lesson, **settings)
+        value, low, high, truth = drawn(lesson.thresholds, "value", "low", "high", "truth")
+        return np.mean(high - low), np.mean(np.abs(value - truth)), np.abs(drawn(lesson.residuals, "z")).max(), outcome
+
+    early, (width, miss, residual, outcome) = look()[0], look(trials=200)
+    assert width < early / 2 and miss > width and residual > 3 and "stray" in outcome.reading
+    (x, alone, _), (along, low, high, _) = (
+        drawn(lesson.thresholds, "x", "y", "low"),
+        drawn(lesson.thresholds, "x", "low", "high", "truth"),
+    )
+    assert ((alone < np.interp(x, along, low)) | (alone > np.interp(x, along, high))).sum() >= 3
+    assert reopen(*outcome.links.values()).track().check_fit().p_value < 0.001
+    assert max(look(function=function)[1] for function in ("exponential", "piecewise")) < miss / 3
+    line, real = map(wrong_function.experiment, ("line", "exponential"))
+    assert all(Run(line, designs.FADING, seed, real).scene(200).fit.p_value < 0.01 for seed in FRESH)
+
+
+@pytest.mark.parametrize("strength", [0, 0.2])
+def test_9_the_curve_rises_only_for_a_reader_who_sees_the_illusion(tmp_path, strength):
+    lab, lesson = Lab(tmp_path), learn.BeTheObserver()
+    lesson.start(lab)
+    with lab.open(lesson.id) as session:
+        reader = Observer("illusion", {"bias": 0, "strength": strength, "slope": 0.03})
+        reader.run(session, 29)
+        assert not move(lesson).changes and move(lesson, results="As I answer").changes
+        reader.run(session)
+    move(lesson, results="At the end")
+    (value,) = drawn(lesson.surface, "value", "truth")[:1]
+    assert value[[0, -1]] == pytest.approx(1 + strength * np.array([-0.866, 0.866]), abs=0.07)
+    with pytest.raises(InputError, match="not one of this lesson"):
+        lesson.resume(lab, lab.create(lesson.design, "a-study"))
+    lab.close()
+
+
+@pytest.mark.parametrize("name", learn.LESSONS)
+def test_each_lesson_has_one_right_prediction_and_works_at_the_ends_of_its_controls(name, tmp_path):
+    words, lesson = text.render(text.read(name, tmp_path)), learn.LESSONS[name]()
+    assert (words.count('type="radio"'), words.count('class="x"'), words.count("<details>")) == (3, 1, 1)
+    assert 1 <= len(lesson.settings) <= 2
+    for end in (0, -1):
+        ends = {
+            key: (getattr(lesson.param[key], "bounds", 0) or lesson.param[key].objects)[end] for key in lesson.settings
+        }
+        assert "nan" not in move(lesson, **ends).reading
+
+
+def test_a_teachers_copy_is_shown_as_text_and_loads_nothing(tmp_path):
+    (tmp_path / "lessons").mkdir()
+    own = "\ufeff# Das <b>Rennen</b>\r\n<script>go()</script> ![a](http://example.org/a.png) **fett**\r\n## Frage\r\n"
+    (tmp_path / "lessons" / "3-race.md").write_bytes(f"{own}* [X] ja\r\n* [ ] nein\r\n## Lösung\r\nJa.".encode())
+    words = text.render(text.read("3-race", tmp_path))
+    assert "<h1>Das &lt;b&gt;Rennen" in words and "<strong>fett" in words and "<summary>Lösung" in words
+    assert words.count('class="x"') == 1 and "<script" not in words and "<img" not in words
