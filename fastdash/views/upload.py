@@ -16,6 +16,13 @@ from fastdash.storage.tables import MAX_BYTES, Columns, Sheet, TrialTable, read_
 from fastdash.views import markup, shell
 from fastdash.views.markup import tag
 
+# A field's label stays above it, so that the value that stands in for an empty one can be seen.
+SHOWN_PLACEHOLDER = {
+    "components": {
+        "MuiInputLabel": {"defaultProps": {"shrink": True}},
+        "MuiOutlinedInput": {"defaultProps": {"notched": True}},
+    }
+}
 _LABELS = {
     "x": "x column",
     "y": "y column",
@@ -30,6 +37,7 @@ _LABELS = {
 }
 _MAIN, _MORE = ("x", "y", "response"), "More options"
 _ROWS, _COLUMNS = 5, 60  # of the preview
+_PAUSE = 0.25  # seconds, so that a name is not read while it is being typed
 _OPTION = re.compile(rf"--({'|'.join(_LABELS)})\b")
 
 
@@ -61,12 +69,17 @@ class TableUpload(pn.viewable.Viewer):
 
         self._file.param.watch(self._uploaded, "value")
         for widget in (*self._fields.values(), self._who):
-            widget.param.watch(self._changed, "value")
+            widget.param.watch(self._changed, _entry(widget))
         self.param.watch(self._changed, "design")
-        self._confirm.on_click(lambda _: self.param.update(filename=self._file.filename or "", table=self._ready))
+        self._confirm.on_click(self._confirmed)
 
     def __panel__(self) -> pn.Column:
         return self._view
+
+    def _confirmed(self, _: Any) -> None:
+        self.param.update(filename=self._file.filename or "", table=self._ready)
+        if self._several:  # make way for the next file
+            self._file.value, self._form.visible = None, False
 
     async def _uploaded(self, _: Any) -> None:
         self._fields["sheet"].value = ""  # the other choices are likely to suit the lab's next file too
@@ -77,7 +90,10 @@ class TableUpload(pn.viewable.Viewer):
             return
         self._asked += 1
         asked, self._confirm.disabled = self._asked, True
-        given = {name: widget.value for name, widget in self._fields.items() if widget.value}
+        await asyncio.sleep(_PAUSE)
+        if asked != self._asked:
+            return
+        given = {name: value for name, widget in self._fields.items() if (value := getattr(widget, _entry(widget)))}
         if "where" in given:
             given["where"] = tuple(part.strip() for part in given["where"].split(";") if part.strip())
         sheet, outcome = await asyncio.to_thread(self._attempt, self._file.value, Columns(**given))
@@ -136,8 +152,18 @@ def _widget(field: dataclasses.Field[Any]) -> Any:
     if field.name in ("positive", "where", "sheet"):
         return pmui.TextInput(**common)
     return pmui.AutocompleteInput(
-        restrict=False, min_characters=0, case_sensitive=False, search_strategy="includes", **common
+        restrict=False,
+        min_characters=0,
+        case_sensitive=False,
+        search_strategy="includes",
+        theme_config=SHOWN_PLACEHOLDER,
+        **common,
     )
+
+
+def _entry(widget: Any) -> str:
+    """A box that suggests names takes its `value` only on Enter, and not when it is left."""
+    return "value_input" if isinstance(widget, pmui.AutocompleteInput) else "value"
 
 
 def _wrapped(*widgets: Any) -> pn.FlexBox:

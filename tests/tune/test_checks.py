@@ -113,7 +113,7 @@ def test_the_command_prints_the_same(tmp_path, capsys):
     (path := tmp_path / "design.toml").write_text(design.to_toml())
     assert main(["check", str(path), "--strict"]) == 1
     printed = capsys.readouterr().out
-    assert all(found.message in printed and found.mends[0].label in printed for found in check(design))
+    assert all(text in printed for found in check(design) for text in (found.message, *(m.label for m in found.mends)))
     assert "lattice points" in printed
     assert main(["check", "csf", "--json", "--strict"]) == 0
     assert json.loads(capsys.readouterr().out)["findings"] == []

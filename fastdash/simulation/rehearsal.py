@@ -1,0 +1,150 @@
+"""A design tried on simulated observers: how many trials it needs, and what happens when it is wrong."""
+
+import math
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastdash import schema
+from fastdash.design import Design
+from fastdash.errors import InputError
+from fastdash.models.arrays import Array, quiet
+from fastdash.simulation.measuring import CURVE, FIELDS
+from fastdash.simulation.results import StudyResults
+from fastdash.simulation.scenarios import AS_EXPECTED, scenarios
+from fastdash.simulation.statistics import crossing, evaluate
+from fastdash.simulation.study import Running, Study
+
+CURRENT, PINNED = "this design", "the pinned design"
+USUAL_TRIALS = 200  # where the design does not say
+_CHECKPOINTS = 12
+
+
+class Needed(NamedTuple):
+    """Trials until a precision is reached. Those beyond the rehearsal's own are extrapolated; NaN if unknown."""
+
+    typical: float  # until the median observer's posterior SD is that small
+    most: float  # until nine observers in ten have such an SD
+    error: float  # until the real error, as an RMSE over observers, is that small
+
+
+class Stress(NamedTuple):
+    """How one population fared by the last trial."""
+
+    scenario: str
+    observers: int
+    rmse: float
+    relative: float  # to the RMSE of the same observers when nothing is wrong
+    bias: float
+    coverage: float  # of the 95% intervals
+
+
+class Rehearsal:
+    """`run` it, or `start` it and read it as it goes. A `pinned` design meets the same observers."""
+
+    def __init__(
+        self,
+        design: Design | str,
+        observers: int = 100,
+        trials: int | None = None,
+        seed: int = 0,
+        *,
+        pinned: Design | None = None,
+        wrong: dict[str, float] | None = None,
+        lapse: float = 0.1,
+        stress: bool = True,
+    ) -> None:
+        self.design = design = Design.load(design)
+        if design.tracks or (pinned and pinned.tracks):
+            raise InputError("the design has tracks. Rehearse one of them, as design.tracks[NAME].")
+        self.trials = schema.whole(1)(planned_trials(design) if trials is None else trials, "trials")
+        steps = np.geomspace(max(self.trials / 40, 1), self.trials, _CHECKPOINTS).round().astype(int).tolist()
+        self._studies: dict[str, Study] = {}
+        for name, population in scenarios(design, wrong, schema.probability(lapse, "lapse")).items():
+            if name == AS_EXPECTED:
+                designs = {CURRENT: design} | ({PINNED: pinned} if pinned else {})
+                self._studies[name] = Study(
+                    designs, observers, self.trials, seed, population=population, checkpoints=steps
+                )
+            elif stress:
+                fewer = math.ceil(observers / 2)
+                self._studies[name] = Study(
+                    {CURRENT: design}, fewer, self.trials, seed, population=population, checkpoints=[self.trials]
+                )
+        self.planned = sum(study.observers for study in self._studies.values())
+        self._running = {name: Running(study, None, None, None) for name, study in self._studies.items()}
+        self._thread = threading.Thread(target=self._work, name="rehearsal", daemon=True)
+
+    def start(self) -> Self:
+        self._thread.start()
+        return self
+
+    def run(self) -> Self:
+        self.start()
+        try:
+            self._thread.join()
+        finally:
+            self.cancel()  # after Ctrl-C
+        if self.error:
+            raise self.error
+        return self
+
+    def cancel(self) -> None:
+        for running in self._running.values():
+            running.cancel()
+
+    @property
+    def done(self) -> int:
+        return sum(running.done for running in self._running.values())
+
+    @property
+    def finished(self) -> bool:
+        return all(running.finished for running in self._running.values())
+
+    @property
+    def error(self) -> Exception | None:
+        return next((running.error for running in self._running.values() if running.error), None)
+
+    def results(self, scenario: str = AS_EXPECTED) -> StudyResults:
+        return self._running[schema.one_of(self._running)(scenario, "scenario")].results()
+
+    def needed(self, precision: float, quantity: str = CURVE, design: str = CURRENT) -> Needed:
+        """`quantity` is the curve or a parameter, as `results().quantities()` names them."""
+        goal, results = schema.positive(precision, "precision"), self.results()
+        curves = (*sd_quantiles(results, design, quantity, (0.5, 0.9)), results.series(design, quantity).value)
+        return Needed(*(_reached(results.checkpoints, curve, goal) for curve in curves))
+
+    def stress(self, quantity: str = CURVE) -> Iterator[Stress]:
+        """NaN where no observer is done yet, or the scenario's observers have no such parameter."""
+        expected = self.results()
+        for name in self._running:
+            results = self.results(name)
+            if not (results.observers and expected.observers and quantity in results.quantities(CURRENT)):
+                yield Stress(name, results.observers, *[math.nan] * 4)
+                continue
+            own, usual = (of.readings(CURRENT, quantity)[: results.observers, -1] for of in (results, expected))
+            rmse, bias, coverage = (evaluate(measure, own)[0] for measure in ("rmse", "bias", "coverage"))
+            yield Stress(name, results.observers, rmse, rmse / (evaluate("rmse", usual)[0] or math.nan), bias, coverage)
+
+    def _work(self) -> None:
+        for running in self._running.values():
+            running.work_quietly()
+
+
+def planned_trials(design: Design) -> int:
+    return design.stop.trials_per_track or design.stop.trials or USUAL_TRIALS
+
+
+def sd_quantiles(results: StudyResults, design: str, quantity: str, levels: tuple[float, ...]) -> Array:
+    """Over observers, a row for each level and a column for each checkpoint. A curve's SD is its mean over x."""
+    sds = results.readings(design, quantity)[..., FIELDS.index("sd")].mean(axis=2)
+    found = np.quantile(np.nan_to_num(sds, nan=1e300, posinf=1e300), levels, axis=0)  # no estimate is the least precise
+    return np.where(found < 1e100, found, np.nan)
+
+
+@quiet
+def _reached(trials: Array, errors: Array, goal: float) -> float:
+    within = crossing(trials, errors, goal)
+    return float(np.ceil((within if math.isfinite(within) else trials[-1] * (errors[-1] / goal) ** 2) - 1e-9))

@@ -1,0 +1,97 @@
+"""The populations that a rehearsal tests: the prior's own, and some for which the design is wrong."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastdash.design import Design
+from fastdash.diagnostics.expectation import Expectation
+from fastdash.models.model import SHAPE_PARAMETERS, Model
+from fastdash.models.psychometric import PSYCHOMETRICS, Psychometric
+from fastdash.models.stimuli import XAxis
+from fastdash.simulation.observer import Observer
+from fastdash.simulation.population import Population
+
+AS_EXPECTED = "As the prior expects"
+_OTHER_SHAPE = {"logistic": "gumbel", "weibull": "half_normal", "half_normal": "weibull"}
+
+
+@dataclass(frozen=True)
+class Rippled(Population):
+    """Their curves leave the design's function by a wave as high as their psychometric function is wide."""
+
+    def observer(self, seed: int, index: int) -> Observer:
+        observer = super().observer(seed, index)
+        model = observer.model
+        height = _spread(model.psychometric) / 2 / float(model.shape(observer.truth).steepness)
+        wavy = replace(model.threshold, evaluate=partial(_rippled, model, observer.design.x, height))
+        observer.model = replace(model, threshold=wavy)
+        return observer
+
+
+def _rippled(model: Model, axis: XAxis, height: float, /, x: Any, **values: Any) -> Any:
+    along = np.interp(x, axis.probes, np.linspace(0, 1, len(axis.probes)))
+    wave, y_c = height * np.cos(3 * np.pi * along), model.threshold.evaluate(x=x, **values)
+    return y_c * np.exp(wave) if model.psychometric.log else y_c + wave
+
+
+def scenarios(design: Design, wrong: dict[str, float] | None = None, lapse: float = 0.1) -> dict[str, Population]:
+    """`wrong` gives the direction, 1 or -1, in which each named prior is wrong. By default, the first is too low."""
+    source = _with_plain_priors(design)
+    wrong = dict.fromkeys(list(design.model.free)[:1], 1.0) if wrong is None else wrong
+    found = {AS_EXPECTED: Population(source)}
+    for sds in (1, 2, 3) if wrong else ():
+        found[f"Prior wrong by {sds} SD"] = Population(source, shift={n: sds * sign for n, sign in wrong.items()})
+    found[f"Lapses on {100 * lapse:g}% of trials"] = Population(source, _inattentive(design, lapse))
+    if len(design.x.probes) > 1:
+        found["Wrong function: a ripple"] = Rippled(source)
+    else:
+        other = _OTHER_SHAPE.get(design.model.psychometric.name, "logistic")
+        found[f"Wrong function: {other}"] = Population(_with_shape(source, PSYCHOMETRICS[other]))
+    return found | {f"Wrong function: {name}": Population(_as_rival(design, name)) for name in design.setup.rivals}
+
+
+def _inattentive(design: Design, share: float) -> dict[str, float]:
+    """The rates of an observer who answers this share of trials at random."""
+    if design.task.alternatives:
+        return {"lapse": share * (1 - 1 / design.task.alternatives)}
+    return {"guess": share / 2, "lapse": share / 2}
+
+
+def _with_plain_priors(design: Design) -> Design:
+    """Earlier trials are part of the prior. Observers are drawn from normal priors that stand in for them."""
+    if design.setup.earlier is None:
+        return design
+    drawn = Expectation(design).observers()
+    priors = {name: _normal(prior.to_scale(drawn[name]), prior.log) for name, prior in design.model.free.items()}
+    return design.replace(prior=None, parameters=priors)
+
+
+def _normal(scaled: Any, log: bool) -> dict[str, list[float]]:
+    return {"log10_normal" if log else "normal": [scaled.mean(), max(scaled.std(), 1e-9)]}
+
+
+def _spread(function: Psychometric) -> float:
+    """From 25% to 75% of the way up, in units of 1 / steepness."""
+    return float(function.inverse(0.75) - function.inverse(0.25))
+
+
+def _with_shape(design: Design, other: Psychometric) -> Design:
+    """The same observers but for their psychometric function, which is as wide as before."""
+    own = design.model.psychometric
+    steepness = own.steepness(Expectation(design).observers()["slope"]) * _spread(other) / _spread(own)
+    model = {"threshold": "constant"} | design.to_dict(functions=True).get("model", {}) | {"psychometric": other.name}
+    return design.replace(model=model, parameters={"slope": _normal(np.log10(other.steepness(steepness)), True)})
+
+
+def _as_rival(design: Design, name: str) -> Design:
+    tables = design.to_dict(functions=True)
+    rival = dict(tables["candidates"][name])
+    wanted = {*design.setup.rivals[name].priors, *SHAPE_PARAMETERS}
+    priors = {key: prior for key, prior in tables["parameters"].items() if key in wanted} | rival.pop("parameters", {})
+    model = rival | {"psychometric": design.model.psychometric.name}
+    return Design.from_dict(
+        {key: tables.get(key) for key in ("task", "x", "y")} | {"model": model, "parameters": priors}
+    )

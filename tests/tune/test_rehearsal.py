@@ -1,0 +1,72 @@
+import math
+
+import numpy as np
+import pytest
+
+from fastdash import Design, InputError, Observer, Session
+from fastdash.simulation.rehearsal import PINNED, Rehearsal
+from fastdash.simulation.scenarios import AS_EXPECTED, scenarios
+
+
+def trials_taken(design, stop, observers):
+    """By fresh observers, in real sessions that end by the stopping rule."""
+    design = design.replace(stop=stop)
+    return [Observer(design, seed=1000 + i).run(Session(design, seed=1000 + i)).count for i in range(observers)]
+
+
+@pytest.mark.parametrize(
+    ("preset", "name", "quantity", "sd", "trials"),
+    [("threshold", "threshold", "threshold", 1.5, 100), ("illusion", "strength", "strength", 0.015, 80)],
+)
+def test_the_predicted_trials_are_within_a_fifth_of_what_fresh_observers_need(preset, name, quantity, sd, trials):
+    needed = Rehearsal(preset, 200, trials, stress=False).run().needed(sd, quantity)
+    taken = trials_taken(Design.load(preset), {"sd": {name: sd}, "trials": 3 * trials}, 200)
+    assert needed.typical == pytest.approx(np.median(taken), rel=0.2)
+    assert needed.typical < needed.most
+
+
+def test_a_prediction_beyond_the_rehearsal_is_extrapolated():
+    needed = Rehearsal("illusion", 100, 50, stress=False).run().needed(0.01, "strength")
+    taken = trials_taken(Design.load("illusion"), {"sd": {"strength": 0.01}, "trials": 200}, 100)
+    assert needed.typical > 50
+    assert needed.typical == pytest.approx(np.median(taken), rel=0.2)
+
+
+def test_a_wrong_design_shows():
+    found = {row.scenario: row for row in Rehearsal("illusion", 60, 40).run().stress()}
+    sound, far, rippled = (found[name] for name in (AS_EXPECTED, "Prior wrong by 3 SD", "Wrong function: a ripple"))
+    assert sound.relative == 1 and sound.coverage > 0.85
+    assert far.bias < found["Prior wrong by 1 SD"].bias  # estimates are drawn down towards the prior
+    assert rippled.relative > 1.3 and rippled.coverage < sound.coverage - 0.1
+
+
+def test_each_scenario_is_what_it_says():
+    rival = {"threshold": "line", "parameters": {"intercept": {"fixed": 5}, "gradient": {"fixed": 0.1}}}
+    design = Design.load("aftereffect").replace(candidates={"straight": rival})
+    observers = {name: group.observer(0, 0) for name, group in scenarios(design, {"tau": -1}, 0.2).items()}
+    truth = observers[AS_EXPECTED].truth
+    assert observers["Prior wrong by 2 SD"].truth == pytest.approx(truth | {"tau": truth["tau"] / 10 ** (2 * 0.3)})
+    assert observers["Lapses on 20% of trials"].probability(0, 1e3) == pytest.approx(0.9)  # half are lucky
+    assert observers["Wrong function: straight"].threshold(10) == pytest.approx(6)
+    ripple = observers["Wrong function: a ripple"].threshold(0) - observers[AS_EXPECTED].threshold(0)
+    assert ripple == pytest.approx(math.log(3) * truth["slope"], rel=1e-5)  # as far as from 50% to 75%
+
+
+def test_with_one_x_the_wrong_function_is_the_psychometric_one():
+    observer = scenarios(Design.load("threshold"))["Wrong function: gumbel"].observer(0, 0)
+    assert observer.model.psychometric.name == "gumbel"
+
+
+def test_a_pinned_design_meets_the_same_observers():
+    design = Design.load("threshold")
+    pinned = design.replace(procedure={"placement": "random"})
+    rehearsal = Rehearsal(design, 20, 60, pinned=pinned, stress=False).run()
+    own, other = (rehearsal.results().sample(name) for name in rehearsal.results().designs)
+    assert (own.truth == other.truth).all()
+    assert rehearsal.needed(2.5, design=PINNED).typical > 1.5 * rehearsal.needed(2.5).typical
+
+
+def test_bad_settings_are_refused():
+    for settings in ({"observers": 0}, {"trials": 10**9}, {"lapse": 2}, {"wrong": {"nothing": 1}}):
+        with pytest.raises(InputError):
+            Rehearsal("csf", **settings)
