@@ -103,13 +103,19 @@ def models() -> Rows:
 
 
 SECTIONS = {
-    coverage: ("Coverage (%) at trials 30 / 100 / 500", "Design | Parameters, 95% | Curve, 95% | Parameters, 50% | Curve, 50%"),
+    coverage: (
+        "Coverage (%) at trials 30 / 100 / 500",
+        "Design | Parameters, 95% | Curve, 95% | Parameters, 50% | Curve, 50%",
+    ),
     sampler: ("Agreement with a sampler", "Case | Estimates | fastdash agrees | A second sampler agrees"),
     paper: ("Section 6.2",),
     placement: ("The optimum's information that is kept", "Designs | Trials | Mean | Worst"),
-    alerts: ("Runs with an alert at trial 80", " | ".join(["Design", "Sound", *map(str.capitalize, measures.GUESSERS)])),
+    alerts: (
+        "Runs with an alert at trial 80",
+        " | ".join(["Design", "Sound", *map(str.capitalize, measures.GUESSERS)]),
+    ),
     models: ("Model checks",),
-}  # fmt: skip
+}
 
 if __name__ == "__main__":
     for section, (title, *header) in SECTIONS.items():

@@ -37,9 +37,8 @@ def questplus(design: Design, respond: Respond, xs: np.ndarray) -> Step:
             yes = p.reshape(len(xs), len(ys), *grid.dimensions).astype(float)
             return xarray.DataArray(np.array([yes, 1 - yes]), {"response": [1, 0], "x": xs, "y": ys, **axes})
 
-    peer = Csf(
-        stim_domain={"x": xs, "y": ys}, param_domain=axes, outcome_domain={"response": [1, 0]}, func="csf", stim_scale=None
-    )  # fmt: skip
+    stimuli, outcomes = {"x": xs, "y": ys}, {"response": [1, 0]}
+    peer = Csf(stim_domain=stimuli, param_domain=axes, outcome_domain=outcomes, func="csf", stim_scale=None)
     peer.posterior = peer.posterior.copy(data=prior.reshape(grid.dimensions).astype(float))
 
     def step() -> None:

@@ -11,11 +11,14 @@ from fastdash.models.arrays import Array
 from fastdash.models.priors import Prior
 
 
-def quantiles(values: Array, mass: Array, levels: Sequence[float] | Array) -> Array:
-    """Of weighted values, each spread over the cell that reaches halfway to its neighbours."""
+def quantiles(values: Array, mass: Array, levels: Sequence[float] | Array, regular: bool = True) -> Array:
+    """Of weighted values, each spread over the cell that reaches halfway to its neighbours.
+
+    On a `regular` grid, equal values share a cell. Elsewhere they are equal in truth, and are not spread.
+    """
     order = np.argsort(values)
     values, cumulative = values[order], np.cumsum(mass[order], dtype=float)
-    last = np.flatnonzero(values[1:] != values[:-1])
+    last = np.flatnonzero(values[1:] != values[:-1]) if regular else np.arange(len(values) - 1)
     edges = np.concatenate([values[:1], (values[last] + values[last + 1]) / 2, values[-1:]])
     below = np.concatenate([[0], cumulative[last], cumulative[-1:]])
     return np.interp(np.multiply(levels, cumulative[-1]), below, edges)
@@ -37,7 +40,7 @@ class Marginal:
         return math.sqrt(self.mass @ (self.values - self.mean) ** 2)
 
     def quantiles(self, levels: Sequence[float]) -> Array:
-        return quantiles(self.values, self.mass, levels)
+        return quantiles(self.values, self.mass, levels, self.regular)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The central credible interval, in natural units."""

@@ -117,8 +117,8 @@ def threshold(posterior: Posterior, x: Array, p: float | None, level: float = 0.
     rows = []
     for at in x.ravel():
         y, mass = spread(posterior, at, p)
-        ends = quantiles(np.clip(y, -1e300, 1e300), mass, tails)
-        rows.append([mean(y, mass), *np.where(np.abs(ends) < 1e299, ends, np.sign(ends) * np.inf)])
+        ends = quantiles(np.clip(y, -1e300, 1e300), mass, tails, isinstance(posterior.lattice, Grid))
+        rows.append([mean(y, mass), *np.where(np.abs(ends) < 1e299, ends, np.copysign(np.inf, ends))])
     return Band(*(column.reshape(x.shape)[()] for column in np.reshape(rows, (-1, 3)).T))
 
 
@@ -128,7 +128,7 @@ def spread(posterior: Posterior, x: float, p: float | None) -> tuple[Array, Arra
     if y.ndim < 2:
         mass = mass.sum(axis=0)
     y, mass = np.broadcast_to(y, mass.shape).ravel(), mass.ravel()
-    defined = ~np.isnan(y)
+    defined = np.isfinite(y) | (np.isinf(y) & (mass > 1e-6))
     if not mass[defined].any():
         raise InputError(f"the threshold has no value at x = {x:g}" + (f", p = {p:g}." if p else "."))
     return y[defined], mass[defined].astype(float)
@@ -136,8 +136,8 @@ def spread(posterior: Posterior, x: float, p: float | None) -> tuple[Array, Arra
 
 @quiet
 def mean(y: Array, mass: Array) -> float:
-    """Nodes whose y overflows, far out in a tail, are left out unless they are most of the posterior."""
-    finite = np.isfinite(y)
+    """Far out in a tail, y can be vast or overflow. Such nodes are left out unless they carry the posterior."""
+    finite = np.isfinite(y) & (mass > 1e-6 * mass.mean())
     if mass[finite].sum() < mass.sum() / 2:
         return float(np.sign(mass @ np.sign(y) or 1) * np.inf)
     return float(mass[finite] @ y[finite] / mass[finite].sum())

@@ -1,0 +1,81 @@
+import time
+
+import numpy as np
+import pytest
+from cases import preset
+from measures import GUESSERS, alert_codes, fit_p_value
+
+from fastdash import Observer, Session
+from fastdash.design import presets
+
+
+def codes(session):
+    return [alert["code"] for alert in session.estimate().to_dict()["alerts"]]
+
+
+def test_sound_runs_are_left_in_peace():
+    assert np.mean([bool(alert_codes(preset(name), seed)) for name in presets() for seed in range(15)]) <= 0.05
+
+
+@pytest.mark.parametrize("guesser", GUESSERS)
+def test_meaningless_runs_are_caught_by_trial_80(guesser):
+    found = [alert_codes(preset(name), seed, GUESSERS[guesser]) for name in presets() for seed in range(3)]
+    code = {"guessing": "at_chance", "always 1": "always_right", "always 0": "always_wrong"}.get(
+        guesser, "keys_swapped"
+    )
+    assert np.mean([bool(alerts) for alerts in found]) >= 0.9
+    assert np.mean([code in alerts for alerts in found]) >= 0.6
+
+
+@pytest.mark.parametrize(
+    ("code", "design", "truth"),
+    [
+        ("pinned_at_limit", preset("threshold", y={"range": [-20, 15]}), {"threshold": 30}),
+        ("prior_bound", preset("threshold", parameters={"threshold": {"uniform": [0, 20]}}), {"threshold": 23}),
+        ("prior_conflict", preset("threshold"), {"threshold": 58}),
+        ("lapses", preset("threshold", procedure={"placement": "random"}), {"threshold": 20, "lapse": 0.2}),
+    ],
+)
+def test_a_planted_fault_raises_its_alert(code, design, truth):
+    assert code in codes(Observer(design, truth).run(Session(design, seed=0), 200))
+
+
+def test_drift_is_noticed_with_its_direction():
+    session = Session(preset("illusion"), seed=0)
+    for bias in (0, 0.1):
+        Observer("illusion", {"bias": bias, "strength": 0.1, "slope": 0.04}).run(session, 80)
+    assert any(alert.code == "drift" and "risen" in alert.message for alert in session.estimate().alerts)
+
+
+def test_silence_is_noticed_until_the_session_ends(tmp_path, monkeypatch):
+    with Session("threshold", tmp_path / "s.jsonl") as session:
+        Observer("threshold").run(session, 5)
+        assert codes(session) == []
+        later = time.time() + 600
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert codes(session) == codes(Session.read(session.path)) == ["gone_quiet"]
+        session.end()
+        assert codes(session) == []
+
+
+def test_the_test_of_fit_is_uniform_for_right_models():
+    ps = np.array([fit_p_value(preset("illusion"), seed, 100) for seed in range(150)])
+    assert 0.01 <= np.mean(ps < 0.05) <= 0.1
+    assert np.mean(ps < 0.5) == pytest.approx(0.5, abs=0.12)
+
+
+@pytest.mark.parametrize("x", [{}, {"levels": None, "range": [30, 150]}], ids=["levels", "range"])
+def test_a_wrong_function_is_rejected_and_independent_thresholds_show_the_truth(x):
+    design = preset("illusion", x=x)
+    bent = design.replace(model={"threshold": "1 + bias + strength * ((x - 90) / 60) ** 2"})
+    observer = Observer(bent, {"bias": 0, "strength": 0.15, "slope": 0.04})
+    session = observer.run(Session(design, seed=0), 300)
+    check = session.track().check_fit()
+    assert check.p_value < 1e-3 and "misfit" in codes(session)
+    truth, (value, low, high) = observer.threshold(check.x), check.threshold
+    assert np.mean((low < truth) & (truth < high)) >= 0.8 and np.median(np.abs(value - truth)) < 0.02
+    assert check.residuals[0] < 0 < check.residuals[len(check.x) // 2] and check.counts.sum() == 300
+
+
+def test_one_x_has_no_function_to_check():
+    assert Observer("threshold").run(Session("threshold"), 30).track().check_fit() is None
