@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--population", metavar="DESIGN", help="Whose functions and priors the observers follow (the first design).")
     add("--truth", metavar="NAME=VALUE", action="append", default=[], help="Fix a true value; LOW:HIGH draws it.")
     add("--shift", metavar="SD", type=float, default=0, help="Move the observers this many SDs from the priors.")
-    add("--fitted", action="store_true", help="Judge independent tracks by the function fitted afterwards.")
+    add("--unfitted", action="store_true", help="Judge independent tracks by their own thresholds, not by a fit.")
     add("--precision", metavar="RMSE", type=float, help="Also give the trials needed for this error of the curve.")
     add("-o", "--output", metavar="FILE", help="Also write the tidy table as a CSV.")
     configure_running(parser)
@@ -53,10 +53,10 @@ def run_study(study: Study, arguments: Namespace, label: str = "") -> StudyResul
 def run(arguments: Namespace) -> int:
     population = Population(arguments.population, read_truth(arguments.truth), arguments.shift)
     size = arguments.observers, arguments.trials, arguments.seed
-    study = Study(arguments.designs, *size, population=population, measure=Estimates(fitted=arguments.fitted))
+    study = Study(arguments.designs, *size, population=population, measure=Estimates(fitted=not arguments.unfitted))
     precision = None if arguments.precision is None else schema.positive(arguments.precision, "precision")
     if arguments.output:
-        _check_output(Path(arguments.output), [*arguments.designs, arguments.population or ""])
+        check_output(Path(arguments.output), *arguments.designs, arguments.population or "")
     results = run_study(study, arguments)
     needed = {design: results.trials_needed(design, precision) for design in results.designs if precision}
     if arguments.json:
@@ -75,7 +75,7 @@ def run(arguments: Namespace) -> int:
     return 0 if results.complete else INTERRUPTED
 
 
-def _check_output(path: Path, inputs: list[str]) -> None:
+def check_output(path: Path, *inputs: str) -> None:
     """Beforehand, as a study may take hours."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"cannot write {path}. Name a file in a folder that exists.")

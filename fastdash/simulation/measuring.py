@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from fastdash.lattice import summaries
 from fastdash.models.arrays import Array, quiet
+from fastdash.procedures.independent import Independent
 from fastdash.session.track import Track
 from fastdash.simulation.observer import Observer
 
@@ -25,7 +26,7 @@ class Estimates:
 
     level: float = 0.95  # of the intervals
     p: float | None = None  # the curve is y at this response probability, and not y_c
-    fitted: bool = False  # judge independent tracks by the function fitted afterwards, not by their own thresholds
+    fitted: bool = True  # judge independent tracks by the function fitted afterwards, not by their own thresholds
     gaussian: bool = False  # take each parameter's Gaussian fit, as Vul et al. do, and not its mean and SD
 
     def __call__(self, track: Track, observer: Observer) -> Reading:
@@ -35,7 +36,7 @@ class Estimates:
     def curve(self, track: Track, observer: Observer) -> Array:
         """In log10 y where the observer's psychometric function slides along that."""
         xs = curve_points(observer)
-        posterior = track.posterior if self.fitted else None
+        posterior = track.posterior if self.fitted and isinstance(track.procedure, Independent) else None
         if posterior is None:
             band = track.threshold(xs, self.p, self.level)
         else:

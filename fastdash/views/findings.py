@@ -1,0 +1,36 @@
+"""What a paper's simulation found: its claims as a table, and all of it as one HTML file."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from fastdash.simulation.papers.claims import VERDICTS, Claim, Findings
+from fastdash.views import charts, markup, theme
+from fastdash.views.document import Document
+from fastdash.views.markup import tag
+
+_COLOURS = {True: theme.POSITIVE, False: theme.NEGATIVE, None: theme.PRIOR}
+
+
+def claims_table(claims: Sequence[Claim]) -> Markup:
+    def prose(text: str) -> Markup:
+        return tag("div", text, style="white-space: normal; text-align: left")
+
+    def verdict(claim: Claim) -> Markup:
+        return tag("b", VERDICTS[claim.holds], style=f"color: {_COLOURS[claim.holds]}; white-space: nowrap")
+
+    rows = ([prose(claim.text), prose(claim.result), verdict(claim)] for claim in claims)
+    return markup.table([prose("Claim"), prose("Result (95% interval)"), "Verdict"], rows)
+
+
+def findings_page(title: str, size: str, findings: Findings) -> str:
+    document, figures = Document(), []
+    for chart in findings.charts:
+        figures.append(charts.ChartPlot(chart).figure)
+        figures[-1].title = chart.title
+    least_width = 400 if len(figures) in (4, 6) else 290
+    drawn = document.row(figures, "figure", 260, least_width, charts.legend(*findings.charts))
+    facts = tag("p", f"{size} Bands are ± one standard error.", class_="muted")
+    return document.html(
+        title, [tag("h1", title), facts, drawn, tag("h2", findings.tally), claims_table(findings.claims)]
+    )
