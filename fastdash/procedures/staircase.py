@@ -40,7 +40,7 @@ class Staircase(Stepping):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.options = options = setup.options
-        self.steps = options.steps or (self.stride, self.stride / 2, self.stride / 4)
+        self.steps = options.steps or (self.stride / 2, self.stride / 4)
         plain = not self.chance or options.up_factor != 1
         self.down = options.down or (1 if plain else 3 if self.chance >= 0.5 else 2)
         self._run = 0  # like responses in a row since the last step; negative for negative ones

@@ -80,7 +80,7 @@ class StudyResults:
             best = ranked[0]
             needed = self.trials_needed(best, ends[other].value[-1], quantity, measure).value
             amount = f"at most {needed:.0f}" if needed == self.checkpoints[0] else f"{needed:.0f}"
-            caveat = "" if self._differ(best, other, quantity) else " (within the study's noise)"
+            caveat = "" if self._differ(best, other, quantity) else ", but the difference may be chance"
             said.append(f"{best} needs {amount} trials for the precision that {other} reaches in {last}{caveat}.")
         if len(ranked) == 1:
             said.append(f"{ranked[0]} reaches an error of {ends[ranked[0]].value[-1]:.3g} in {last} trials.")

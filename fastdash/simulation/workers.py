@@ -1,5 +1,6 @@
 """Numbered jobs on local cores or on a Dask cluster, through one interface."""
 
+import os
 import signal
 import threading
 import time
@@ -56,16 +57,22 @@ def _batch(job: Callable[[int], T], indices: range) -> tuple[dict[int, T], float
 _libraries = cache(ThreadpoolController)
 
 
-def _leave_interrupts_to_the_parent() -> None:
+def _serve() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive one that is killed."""
+
+    def follow(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, args=[os.getppid()], daemon=True).start()
 
 
 @contextmanager
 def _local(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """The workers stay for a while afterwards, so that the next study starts at once."""
-    pool = loky.get_reusable_executor(
-        workers, timeout=120, initializer=_leave_interrupts_to_the_parent, env=_ONE_THREAD
-    )
+    pool = loky.get_reusable_executor(workers, timeout=120, initializer=_serve, env=_ONE_THREAD)
     try:
         yield pool, lambda: workers
     except KeyboardInterrupt:
