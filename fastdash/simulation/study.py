@@ -150,6 +150,31 @@ class Running:
         self._ended.set()
 
 
+class Several:
+    """Named studies under way, as one."""
+
+    def __init__(self, running: Mapping[str, Running]) -> None:
+        self._running, self.cancelled = running, False
+        self.planned = sum(each.study.observers for each in running.values())
+
+    @property
+    def done(self) -> int:
+        return sum(running.done for running in self._running.values())
+
+    @property
+    def finished(self) -> bool:
+        return all(running.finished for running in self._running.values())
+
+    @property
+    def error(self) -> Exception | None:
+        return next((running.error for running in self._running.values() if running.error), None)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        for running in self._running.values():
+            running.cancel()
+
+
 def _named(designs: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Design]:
     """Each under a name of its own. A design's named tracks are studied one by one."""
     if isinstance(designs, Mapping):

@@ -79,9 +79,9 @@ class Board(pn.viewable.Viewer):
                 self._words.object = markup.notice(f"The study stopped: {job.error}", "error")
 
     def _show_progress(self, job: Job) -> None:
-        state = "Done" if job.done == job.total else "Stopped" if job.finished else "Running"
-        self._status.object = tag("span", f"{state}: {job.done:,} of {job.total:,} observers", class_="muted")
-        self._bar.value = round(100 * job.done / job.total)
+        state = "Done" if job.done == job.planned else "Stopped" if job.finished else "Running"
+        self._status.object = tag("span", f"{state}: {job.done:,} of {job.planned:,} observers", class_="muted")
+        self._bar.value = round(100 * job.done / job.planned)
         self._cancel.disabled = job.finished
 
     def _show(self, job: Job, results: StudyResults, shown: Shown) -> None:

@@ -6,33 +6,20 @@ from weakref import WeakSet
 from fastdash.errors import InputError
 from fastdash.simulation.papers.claims import Reproduction
 from fastdash.simulation.results import COLUMNS, StudyResults
-from fastdash.simulation.study import Study
+from fastdash.simulation.study import Several, Study
 from fastdash.storage.export import csv_text
 
 MAX_JOBS = 16  # at once, over all tabs
 _JOBS: "WeakSet[Job]" = WeakSet()
 
 
-class Job:
+class Job(Several):
     def __init__(self, studies: Mapping[str, Study], paper: Reproduction | None = None) -> None:
         if sum(not (job.finished or job.cancelled) for job in _JOBS) >= MAX_JOBS:
             raise InputError(f"{MAX_JOBS} studies are running in other tabs. Press Run when one of them has ended.")
-        self.paper, self.cancelled = paper, False
-        self.total = sum(study.observers for study in studies.values())
-        self._running = {name: study.start() for name, study in studies.items()}
+        super().__init__({name: study.start() for name, study in studies.items()})
+        self.paper = paper
         _JOBS.add(self)
-
-    @property
-    def done(self) -> int:
-        return sum(running.done for running in self._running.values())
-
-    @property
-    def finished(self) -> bool:
-        return all(running.finished for running in self._running.values())
-
-    @property
-    def error(self) -> Exception | None:
-        return next((running.error for running in self._running.values() if running.error), None)
 
     @property
     def drawable(self) -> bool:
@@ -47,8 +34,3 @@ class Job:
         if self.paper and self.drawable:
             return csv_text(*self.paper.findings(results).numbers)
         return csv_text(COLUMNS, (row for part in results.values() if self.drawable for row in part.rows))
-
-    def cancel(self) -> None:
-        self.cancelled = True
-        for running in self._running.values():
-            running.cancel()
