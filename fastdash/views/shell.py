@@ -5,7 +5,6 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-import param
 from markupsafe import escape
 from panel.custom import JSComponent
 
@@ -22,15 +21,17 @@ _COMMON = {
         "MuiButton": {"defaultProps": {"disableElevation": True}},
         "MuiButtonBase": {"styleOverrides": {"root": {"&.Mui-focusVisible": {"outline": "2px solid #e69f00"}}}},
         "MuiSelect": {"styleOverrides": {"select": {"padding": "8.5px 32px 8.5px 14px !important"}}},  # as text boxes
-        "MuiTooltip": {"defaultProps": {"describeChild": True}},  # or the help would replace a button's name
+        # Or a button's help would replace its name, and catch the clicks that are meant for its neighbour.
+        "MuiTooltip": {"defaultProps": {"describeChild": True, "disableInteractive": True}},
     },
 }
-_THEMES = {
-    mode: {**_COMMON, "palette": {"primary": {"main": primary}, "background": {"default": ground, "paper": paper}}}
-    for mode, primary, ground, paper in (
-        ("light", "#1f66b8", "#f1f3f6", "#ffffff"),
-        ("dark", "#7db5f5", "#0f1319", "#191f28"),
-    )
+_PALETTES = {
+    "light": {"primary": {"main": "#1f66b8"}, "background": {"default": "#f1f3f6", "paper": "#ffffff"}},
+    "dark": {
+        "primary": {"main": "#7db5f5"},
+        "background": {"default": "#0f1319", "paper": "#191f28"},
+        "default": {"dark": "#9aa4b2"},  # of small icon buttons
+    },
 }
 _FRAME = {
     "& .header": {"background": "#1b2636", "boxShadow": "none", "color": "#fff"},
@@ -46,6 +47,8 @@ _CARD = {
     "min-width": "0",
 }
 
+pn.extension(reconnect=True, notifications=True, disconnect_notification="The connection to fastdash is lost.")
+
 
 class PageHabits(JSComponent):
     """Light or dark: as the system has it until the user chooses, and then the same on every page.
@@ -53,15 +56,18 @@ class PageHabits(JSComponent):
     It also lets the keyboard open a drop-down list, which panel-material-ui 0.16 does not.
     """
 
-    dark = param.Boolean()
-
     _esm = """
-    export function render({model}) {
+    export function render({view}) {
+      const page = view.root.model_proxy
       const chosen = /fastdash-theme=/.test(document.cookie) || /[?&]theme=/.test(location.search)
-      if (!chosen) setTimeout(() => { model.dark = matchMedia("(prefers-color-scheme: dark)").matches })
-      model.on("dark", () => {
-        document.cookie = `fastdash-theme=${model.dark ? "dark" : "light"}; path=/; max-age=31536000; samesite=strict`
+      page.on("dark_theme", () => {
+        const theme = page.dark_theme ? "dark" : "light"
+        document.cookie = `fastdash-theme=${theme}; path=/; max-age=31536000; samesite=strict`
       })
+      if (!chosen && matchMedia("(prefers-color-scheme: dark)").matches) {
+        const darken = () => { page.dark_theme = true }
+        view.model.document.is_idle ? darken() : view.model.document.idle.connect(darken)
+      }
       document.addEventListener("keydown", event => {
         const [target] = event.composedPath()
         if (["Enter", " ", "ArrowDown"].includes(event.key) && target.matches(".MuiSelect-select")) target.click()
@@ -74,20 +80,18 @@ def frame(name: str, main: Sequence[Any], sidebar: Sequence[Any] = (), **options
     """The page called `name` in the navigation. `options` go to `pmui.Page`."""
     links = (tag("a", title, href=url, aria_current="page" if title == name else None) for title, url in PAGES.items())
     dark = (pn.state.session_args.get("theme", [b""])[0].decode() or pn.state.cookies.get("fastdash-theme")) == "dark"
-    preference = PageHabits(dark=dark, margin=0)
     page = pmui.Page(
         title="fastdash",
         meta_title=f"{name} · fastdash",
-        header=[html(tag("nav", *links, aria_label="Pages")), preference],
+        header=[html(tag("nav", *links, aria_label="Pages")), PageHabits(margin=0)],
         main=list(main),
         sidebar=list(sidebar),
         dark_theme=dark,
-        theme_config=_THEMES,
+        theme_config={mode: {**_COMMON, "palette": palette} for mode, palette in _PALETTES.items()},
         sx=_FRAME,
         busy_indicator=None,
         **{"sidebar_width": 330, **options},
     )
-    preference.link(page, dark="dark_theme", bidirectional=True)
     with pn.util.edit_readonly(page):
         page.busy = False  # it follows a process-wide flag, which would keep every closed page alive and working
     return page
@@ -141,7 +145,10 @@ class Folds(pn.viewable.Viewer):
             sizing_mode="stretch_width",
             title_variant="subtitle2",
             sx={"borderTop": 1, "borderColor": "divider", "&::before": {"display": "none"}}
-            | {"& .MuiAccordionSummary-root": {"minHeight": 34}, "& .MuiAccordionSummary-content": {"my": "5px !important"}},
+            | {
+                "& .MuiAccordionSummary-root": {"minHeight": 34},
+                "& .MuiAccordionSummary-content": {"my": "5px !important"},
+            },
         )
         self._view.param.watch(lambda _: self._fill(), "active")
         self._fill()

@@ -14,14 +14,14 @@ from fastdash.design import Design, presets
 from fastdash.design.design import MAX_BYTES
 from fastdash.design.tables import Functions
 from fastdash.errors import InputError
-from fastdash.models import thresholds
 from fastdash.procedures import PROCEDURES
 from fastdash.views import markup, shell
 from fastdash.views.editor import edits
-from fastdash.views.editor.fields import Adder, Choice, Entry, Field, PriorField, Read, Remover, from_schema
+from fastdash.views.editor.fields import Adder, Choice, Entry, Field, FunctionChoice, Read, Remover, from_schema
+from fastdash.views.editor.priors import PriorField
 from fastdash.views.markup import tag
 
-_OWN, _TYPED = "Your own design", "typed formula"
+_OWN = "Your own design"
 
 
 class DesignEditor(pn.viewable.Viewer):
@@ -71,25 +71,15 @@ class DesignEditor(pn.viewable.Viewer):
         return [name, *self._table("task", "task", but=unused)]
 
     def _functions(self) -> list[Any]:
-        def kind(design: Design) -> str:
-            return name if (name := design.model.threshold.name) in thresholds.NAMES else _TYPED
-
-        def setting(key: str, design: Design) -> Any:
-            return edits.get(design.to_dict(), ("model", key))
-
-        path, names = ("model", "threshold"), [*thresholds.NAMES, _TYPED]
-        built_in = Choice(path, "Threshold function", "How the threshold depends on x.", names, kind)
-        built_in.view.disabled_options = [_TYPED]
-        typed = "Type your own in x, with any names for parameters. Each gets a prior."
-        formula = Entry(path, "Formula", typed, None, attrgetter("model.threshold.formula"))
-
         def table(design: Design) -> Functions:
-            extras = {key: setting(key, design) for key in ("knots", "roughness")}
-            return Functions(design.model.threshold.name, design.model.psychometric.name, **extras)
+            model, given = design.model, design.to_dict().get("model", {})
+            return Functions(**given | {"threshold": model.threshold.name, "psychometric": model.psychometric.name})
 
         if self.design.model.threshold.name == "piecewise":
-            return [built_in, *from_schema("model", table, self.design, but=("threshold",))]
-        return [built_in, formula, *from_schema("model", table, self.design, "psychometric")]
+            return [FunctionChoice(), *from_schema("model", table, self.design, but=("threshold",))]
+        about = "Type your own in x, with any names for parameters. Each gets a prior."
+        formula = Entry(("model", "threshold"), "Formula", about, None, attrgetter("model.threshold.formula"))
+        return [FunctionChoice(), formula, *from_schema("model", table, self.design, "psychometric")]
 
     def _priors(self) -> list[Any]:
         names = self.design.model.priors
@@ -138,7 +128,7 @@ class DesignEditor(pn.viewable.Viewer):
 
     def _shapes(self) -> dict[str, Any]:
         """What decides which widgets a section has."""
-        design, model = self.design, self.design.model
+        design, model, rivals = self.design, self.design.model, self.design.to_dict().get("candidates", {})
         return {
             "Task": design.task.kind,
             "Functions": model.threshold.name == "piecewise",
@@ -152,7 +142,14 @@ class DesignEditor(pn.viewable.Viewer):
 
     def _files(self) -> pn.Row:
         look = {"size": "small", "variant": "outlined", "sizing_mode": "stretch_width", "margin": 4}
-        upload = pmui.FileInput(label="Upload design", accept=".toml,.txt", max_file_size=MAX_BYTES, **look)
+        upload = pmui.FileInput(
+            label="Upload design",
+            icon="upload",
+            icon_size="1.1em",
+            accept=".toml,.txt",
+            max_file_size=MAX_BYTES,
+            **look,
+        )
         upload.param.watch(lambda event: event.new is None or self._load(lambda: Design.from_toml(event.new)), "value")
         download = pmui.FileDownload(
             callback=lambda: io.BytesIO(self.design.to_toml().encode()), filename="design.toml", **look

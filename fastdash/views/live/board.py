@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 from bokeh.events import Tap
 
 from fastdash.design import Design
+from fastdash.procedures import PROCEDURES
 from fastdash.views import markup, plots, shell, summary
 from fastdash.views.markup import tag
 from fastdash.views.plots import Plot, Scene
@@ -19,6 +20,7 @@ from fastdash.views.plots.scene import log_y, one_x
 _FILL = {"sizing_mode": "stretch_both"}
 _HINTS = {
     "Roving": "Each parameter over trials. The lattice moves to stay around the posterior.",
+    "Candidates": "How probable each threshold function is, given the trials.",
     "Track": "Each stimulus in turn, joined to the others at its x.",
 }
 
@@ -56,7 +58,7 @@ def outline(design: Design) -> tuple[Any, ...]:
     """Designs with the same outline can share their figures, so that editing a prior does not make them blink."""
     x, scales = design.x, [(name, prior.log) for name, prior in design.model.free.items()]
     axes = x.label, x.log, x.levels, x.range, design.y.label, log_y(design), design.model.psychometric.log
-    return *axes, scales, design.kind, list(design.setup.rivals)
+    return *axes, scales, design.kind, design.model.threshold.uses_x, list(design.setup.rivals)
 
 
 class Board(pn.viewable.Viewer):
@@ -73,10 +75,11 @@ class Board(pn.viewable.Viewer):
             "Joint": self._joint,
             "Track": self._track,
             "Model check": self._check,
+            "Candidates": self._candidates,
         }
         small = {
             "minHeight": 32,
-            "& .MuiTab-root": {"minHeight": 32, "minWidth": 0, "p": "4px 12px"},
+            "& .MuiTab-root": {"minHeight": 32, "minWidth": 0, "p": "4px 9px"},
         }
         self._menu = pmui.TabMenu(items=list(self._views), active=0, margin=(0, 0, 6, 0), sx=small)
         self._menu.param.watch(lambda _: (self._fill_side(), on_change()), "active")
@@ -109,8 +112,9 @@ class Board(pn.viewable.Viewer):
         self._surface = surface = plots.Surface(design, self._why.value)
         surface.figure.on_event(Tap, lambda tap: self._on_tap(None if one_x(design) else tap.x, tap.y))
         self._plane.objects = [main.plot(surface), keys.caption(surface.legend)]
-        marginals = [plots.Marginal(design, name) for name in design.model.free]
-        title = shell.heading("Parameters", "what the trials so far say of each")
+        stepping = PROCEDURES[design.kind].counts_reversals and not design.model.threshold.uses_x
+        marginals = [plots.Marginal(design, name) for name in design.model.free if name == "threshold" or not stepping]
+        title = keys.caption(_parameters_title)
         self._key.objects = [title, *(keys.caption(m.legend, sizing_mode=None) for m in marginals[:1])]
         self._strip.objects = _rows(main, marginals, 8, 120)
         if design.kind != "fast" and not one_x(design) and self._menu.active == 0:
@@ -172,22 +176,33 @@ class Board(pn.viewable.Viewer):
     def _check(self) -> list[Any]:
         design, group = self._design, self._group(1)
         made = [group.caption(summary.verdict)]
-        if design.setup.rivals:
-            made += self._with_legend(plots.Candidates(design), 0.4, 130)
         if not one_x(design):
             residuals, thresholds = plots.Residuals(design), plots.Thresholds(design)
             residuals.figure.xaxis.visible, residuals.figure.yaxis.axis_label = False, "Residual"
             residuals.figure.min_border_left = thresholds.figure.min_border_left = 70
             made.append(group.plot(residuals, sizing_mode="stretch_width", height=64))
             made += self._with_legend(thresholds, 1, 150)
-        if not design.setup.rivals and design.runnable:
-            made.append(shell.html(tag("small", "To weigh it against others, add candidate functions to the design.")))
         return made
+
+    def _candidates(self) -> list[Any]:
+        if not self._design.setup.rivals:
+            how = "This design has only one. Add others under “Candidate functions” when you edit it."
+            return [shell.html(markup.notice(how, "info"))]
+        return self._with_legend(plots.Candidates(self._design), 0.4)
 
 
 def _rows(group: Group, some: Sequence[Plot], across: int, least_height: int) -> list[pn.Row]:
     rows = (some[i : i + across] for i in range(0, len(some), across))
     return [shell.row(*map(group.plot, row), min_height=least_height, **_FILL) for row in rows]
+
+
+def _parameters_title(scene: Scene) -> str:
+    about = "what the trials so far say of each"
+    if scene.levels and scene.posterior is None:
+        about = "of the least certain track" if len(scene.levels) > 1 else "the tracked point, by a fit to the trials"
+    elif len(scene.levels) > 1:
+        about = "of the function fitted afterwards to all the tracks"
+    return tag("h2", "Parameters ", tag("small", about))
 
 
 def _without_lattice(scene: Scene) -> str:

@@ -28,7 +28,7 @@ FRAME_MS = 100
 POLL = 0.4  # seconds between looks at a watched file
 SLOW = 0.6  # seconds, after which the page says that it is fitting
 LOST = 5  # seconds, after which an acknowledgement is taken to have been lost in a reconnection
-ALERTS_EVERY = 1  # seconds, while playing
+ALERTS_EVERY, SETTLE_EVERY = 1, 0.35  # seconds, while playing
 
 
 class Receipt(JSComponent):
@@ -76,13 +76,13 @@ class LivePage:
         self._document, self._told = pn.state.curdoc, ""
         self._pending: Future[Frame] | None = None
         self._version = -1
-        self._asked = self._sent = self._polled = self._alerted = 0.0
+        self._asked = self._sent = self._polled = self._alerted = self._settled = 0.0
         first = self._ask()
-        if wait([first], timeout=0.25).done:  # then the page arrives with its plots drawn
+        self._drawn = bool(wait([first], timeout=0.25).done)
+        if self._drawn:  # then the page arrives with its plots in place
             self._draw(first)
-        else:
-            first.add_done_callback(self._deliver)
-        self._document.add_periodic_callback(self._tick, FRAME_MS)  # Bokeh's own: Panel's costs more when idle
+        self._pending, self._loaded = None, False
+        pn.state.onload(self._begin)
 
     def view(self) -> Any:
         main = [self._transport, self._problem, self._alerts, self._board, self._receipt]
@@ -97,13 +97,20 @@ class LivePage:
             runner.problem = f"{error} This is a simulation instead."
         return runner
 
+    def _begin(self) -> None:
+        """Not before the page has loaded: Panel drops the changes that are made while it does."""
+        self._loaded = True
+        self._document.add_periodic_callback(self._tick, FRAME_MS)  # Bokeh's own: Panel's costs more when idle
+        if not self._drawn:
+            self._redraw()
+
     def _act(self, change: Any) -> None:
         self._runner.do(change)
         self._redraw()
 
     def _redraw(self) -> None:
         self._version = -1
-        if not self._pending and self._receipt.seen == self._receipt.sent:
+        if self._loaded and not self._pending and self._receipt.seen == self._receipt.sent:
             self._ask().add_done_callback(self._deliver)
 
     def _place(self, x: float | None, y: float | None) -> None:
@@ -117,7 +124,7 @@ class LivePage:
             if now > self._asked + SLOW:
                 self._transport.wait()
         elif self._version != self._runner.version:
-            if receipt.seen == receipt.sent or (receipt.seen >= 0 and now > self._sent + LOST):
+            if receipt.seen == receipt.sent or now > self._sent + LOST:
                 self._ask().add_done_callback(self._deliver)
         elif self._watching and now > self._polled + POLL:
             self._polled = now
@@ -159,7 +166,9 @@ class LivePage:
             self._receipt.sent += 1
 
     def _show(self, frame: Frame, refused: bool) -> None:
-        self._transport.show(frame.moment)
+        if settled := not frame.moment.playing or self._sent > self._settled + SETTLE_EVERY:
+            self._settled, self._receipt.address = self._sent, frame.moment.address
+        self._transport.show(frame.moment, settled)
         self._side.show(frame.moment, refused)
         if board.outline(frame.design) != self._board.outline:
             self._board.adopt(frame.design)
@@ -167,4 +176,3 @@ class LivePage:
         draw(frame.changes)
         for pane, caption in frame.captions.items():
             pane.object = caption
-        self._receipt.address = frame.moment.address

@@ -127,7 +127,7 @@ class Runner:
                 self.feed.mode, results.design, name, trial, total, results.stop_reason, upcoming,
                 self.playing, self._sought, address, tuple(self.feed.notes),
             )  # fmt: skip
-            return moment, Scene(track, self.feed.observer, here, timeline)
+            return moment, Scene(track, self.feed.observer, here, timeline, rough=self.playing)
 
     def alerts(self, scene: Scene) -> tuple[Alert, ...]:
         """Of the whole session; but in the past, of the track that is shown."""

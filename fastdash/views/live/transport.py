@@ -44,12 +44,14 @@ class Transport(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self._view
 
-    def show(self, moment: Moment) -> None:
+    def show(self, moment: Moment, settled: bool) -> None:
+        """The slider is dear to move, so it waits for a `settled` frame."""
         before, self._moment, self._showing = self._moment, moment, True
         self._status.object = _status(moment)
         planned = min(moment.design.stop.trials or 0, 1_000) if moment.mode == "Simulated" else 0
         position = {} if moment.sought and moment.trial < moment.total else {"value": moment.trial}
-        self._slider.param.update(end=max(moment.total, planned, 1), **position)
+        if settled:
+            self._slider.param.update(end=max(moment.total, planned, 1), **position)
         self._showing = False
         if moment.mode == "Manual":
             self._answers = self._answers or Answers(self._runner, self._act)
@@ -90,12 +92,16 @@ class Answers(pn.viewable.Viewer):
         self._x, self._y = (pmui.TextInput(label=f"Next {name}", width=100, **_FIELD) for name in "xy")
         for box in (self._x, self._y):
             box.param.watch(self._type, "value")
-        self._yes = _button("Yes", "radio_button_unchecked", "A positive response.", lambda: self._call("answer", 1))
-        self._no = _button("No", "close", "A negative response.", lambda: self._call("answer", 0))
+        self._yes = _button("Yes", "radio_button_unchecked", None, lambda: self._call("answer", 1))
+        self._no = _button("No", "close", None, lambda: self._call("answer", 0))
         self._yes.param.update(variant="contained", color="success")
         self._no.param.update(variant="contained", color="warning")
         self._undo = _button("Undo", "undo", "Take back the last response.", lambda: self._call("undo"))
-        hint = shell.html(tag("small", "Click the surface, or type, to test elsewhere."), align="center", margin=(0, 8))
+        hint = shell.html(
+            tag("small", "Answer the ringed stimulus. Click the surface, or type, to move it."),
+            align="center",
+            margin=(0, 8),
+        )
         self._view = shell.row(self._x, self._y, self._yes, self._no, self._undo, hint, margin=(12, 0, 0, 0))
 
     def __panel__(self) -> pn.Row:
@@ -124,7 +130,7 @@ class Answers(pn.viewable.Viewer):
             self._act(place)
 
 
-def _button(label: str, icon: str, about: str, press: Callable[[], None]) -> pmui.Button:
+def _button(label: str, icon: str, about: str | None, press: Callable[[], None]) -> pmui.Button:
     return pmui.Button(
         label=label, icon=icon, description=about, variant="outlined", on_click=lambda _: press(), **_BUTTON
     )

@@ -14,6 +14,7 @@ Changes = dict[Any, Any]  # each source's columns, and each range's ends
 MOST_POINTS = 5_000  # trials drawn; more are thinned evenly
 
 RESPONSES = (("dot", theme.POSITIVE, "Positive"), ("cross", theme.NEGATIVE, "Negative"))
+REVERSAL = ("ring", theme.SERIES[6], "Reversal")
 TRUE = ("dashed", theme.TRUTH, "Truth")
 DASHED = {"line_color": theme.TRUTH, "line_width": 2, "line_dash": [6, 4]}
 
@@ -41,6 +42,11 @@ class Plot:
         self.figure.scatter("positive", "y", source=points, size=6, color=theme.POSITIVE, alpha=0.75, line_color=None)
         self.figure.scatter("negative", "y", source=points, size=7, color=theme.NEGATIVE, marker="x", line_width=1.6)
         return points
+
+    def _reversals(self) -> ColumnDataSource:
+        turns = source("trial", "y")
+        self.figure.scatter("trial", "y", source=turns, size=13, fill_color=None, color=REVERSAL[1], line_width=1.5)
+        return turns
 
     def _intervals(self, colour: str) -> ColumnDataSource:
         bars = source("x", "y", "low", "high")
@@ -86,9 +92,17 @@ def columns(**given: Any) -> dict[str, Array]:
 
 def responses(x: Array, other_x: Array, y: Array, response: Array) -> dict[str, Array]:
     """Positive responses stand at `x`, and negative ones at `other_x`."""
-    some, positive = np.s_[:: len(y) // MOST_POINTS + 1], response >= 0.5
-    positive, negative = np.where(positive, x, np.nan), np.where(positive, np.nan, other_x)
-    return columns(positive=positive[some], negative=negative[some], y=y[some])
+    positive, negative = np.where(response >= 0.5, x, np.nan), np.where(response >= 0.5, np.nan, other_x)
+    return columns(positive=thinned(positive), negative=thinned(negative), y=thinned(y))
+
+
+def reversals(scene: Scene) -> dict[str, Array]:
+    turns = thinned(scene.reversals)
+    return columns(trial=turns + 1, y=scene.data.y[turns])
+
+
+def thinned(values: Array) -> Array:
+    return values[:: len(values) // MOST_POINTS + 1]
 
 
 def picture(shade: Array, across: tuple[float, float], up: tuple[float, float]) -> dict[str, list[Any]]:

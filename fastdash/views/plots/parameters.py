@@ -1,5 +1,7 @@
 """The posterior of the parameters: one at a time, in pairs, and over trials."""
 
+from dataclasses import replace
+
 import numpy as np
 from markupsafe import Markup
 from scipy.ndimage import gaussian_filter
@@ -44,6 +46,8 @@ class Marginal(Plot):
         marginal = scene.track.procedure.marginal(self.name)
         if marginal is None:
             return {self._source: {}}
+        if prior.log and not marginal.prior.log:  # a staircase's is in natural units
+            marginal = replace(marginal, values=np.log10(marginal.values.clip(1e-300)))
         (at, mass), (mean, sd) = marginal.bars, marginal.gaussian
         held = np.flatnonzero(mass > 1e-4 * mass.max())
         near = np.s_[max(held[0] - 1, 0) : held[-1] + 2]

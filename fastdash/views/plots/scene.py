@@ -18,7 +18,7 @@ from fastdash.session.track import Track
 from fastdash.simulation.observer import Observer
 from fastdash.views.plots.timeline import Timeline, Trace
 
-DRAWS = 800  # from the posterior, for curves. Their band is then right to a pixel or two.
+DRAWS, ROUGH_DRAWS = 8_000, 800  # from the posterior, for curves
 POINTS = 72  # along a curve
 
 
@@ -77,6 +77,7 @@ class Scene:
     observer: Observer | None = None
     upcoming: tuple[float, float] | None = None  # the next stimulus
     timeline: Timeline = field(default_factory=Timeline)  # keep one between scenes, or each replays every trial
+    rough: bool = False  # for a frame that will soon be replaced
 
     def __post_init__(self) -> None:
         self.design, self.model = self.track.design, self.track.design.model
@@ -105,11 +106,28 @@ class Scene:
         return self.track.procedure.details().get("levels", [])
 
     @cached_property
+    def reversals(self) -> Array:
+        """Their places among the trials."""
+        return np.sort([i for level in self.levels for i in level["reversal_trials"]]).astype(int)
+
+    @cached_property
+    def tracked(self) -> float | None:
+        """The response probability that a staircase or PEST estimates in place of y_c."""
+        procedure = self.track.procedure
+        return getattr(getattr(procedure, "tracks", [procedure])[0], "tracked", None)
+
+    @cached_property
+    def aim(self) -> float | None:
+        """The response probability that `curve` follows, unless it is y_c."""
+        return self.tracked if self.posterior is None else None
+
+    @cached_property
     def trial_axis(self) -> Axis:
         """It grows in leaps, so that it is mostly still."""
-        room = min(self.design.stop.trials or 50, 200)
+        room, planned = 25, self.design.stop.trials or 0
         while room < self.count:
             room *= 2
+        room = min(room, planned) if planned >= self.count > 0 else room
         return Axis(0, room * 1.02 + 1, False)
 
     @cached_property
@@ -144,7 +162,7 @@ class Scene:
     @cached_property
     def draws(self) -> dict[str, Array]:
         assert self.posterior is not None
-        return self.posterior.draws(DRAWS)
+        return self.posterior.draws(ROUGH_DRAWS if self.rough else DRAWS)
 
     @cached_property
     @quiet
@@ -152,19 +170,20 @@ class Scene:
         """y_c at `xs`: the posterior's mean and 95% band, or else the procedure's own estimate."""
         if self.posterior is None:
             return self.track.threshold(self.xs)
-        ys = np.broadcast_to(self.model.critical(self.xs[:, None], self.draws), (len(self.xs), DRAWS))
+        count = len(self.draws["slope"])
+        ys = np.broadcast_to(self.model.critical(self.xs[:, None], self.draws), (len(self.xs), count))
         ys = np.sort(ys.clip(-1e30, 1e30).astype(np.float32), axis=1)
-        return Band(ys.mean(axis=1, dtype=float), ys[:, DRAWS // 40], ys[:, -DRAWS // 40 - 1])
+        return Band(ys.mean(axis=1, dtype=float), ys[:, count // 40], ys[:, -count // 40 - 1])
 
     @cached_property
     def true_curve(self) -> Array:
-        return self.observer.threshold(self.xs) if self.observer else np.empty(0)
+        return self.observer.threshold(self.xs, self.aim) if self.observer else np.empty(0)
 
     @cached_property
     def shape(self) -> dict[str, float] | None:
         """The psychometric function's own parameters at their medians, where there are any."""
         if self.posterior is not None:
-            return {name: float(np.sort(self.draws[name])[DRAWS // 2]) for name in SHAPE_PARAMETERS}
+            return {name: float(np.median(self.draws[name])) for name in SHAPE_PARAMETERS}
         known = {name: e.value for name, e in self.track.procedure.parameters().items()}
         return {"guess": self.model.guess, "lapse": self.model.lapse, **known} if "slope" in known else None
 
@@ -178,6 +197,8 @@ class Scene:
         """A parameter's true value. NaN without an observer, or if the name means something else to it."""
         if self.observer is None:
             return np.nan
+        if self.aim and name == "threshold":
+            return float(self.true_curve[0])
         theirs, part = self.observer.model, "psychometric" if name in SHAPE_PARAMETERS else "threshold"
         alike = getattr(theirs, part).name == getattr(self.model, part).name
         return self.observer.truth.get(name, np.nan) if alike else np.nan

@@ -12,11 +12,24 @@ from fastdash.lattice.placement import Scorer, discrimination
 from fastdash.models.arrays import Array, quiet
 from fastdash.procedures.fast import MAIN
 from fastdash.views import markup, theme
-from fastdash.views.plots.base import DASHED, RESPONSES, TRUE, Changes, Plot, columns, picture, responses, source
+from fastdash.views.plots.base import (
+    DASHED,
+    RESPONSES,
+    REVERSAL,
+    TRUE,
+    Changes,
+    Plot,
+    columns,
+    picture,
+    responses,
+    reversals,
+    source,
+    thinned,
+)
 from fastdash.views.plots.scene import Scene, log_y, one_x
 
-WIDE, HIGH = 128, 112  # pixels of the shading
-SCORED = 24  # columns of the information map that are worked out; the rest lie between
+WIDE, HIGH = 96, 96  # pixels of the shading
+SCORED = 16  # columns of the information map that are worked out; the rest lie between
 DODGE = 0.008  # the two kinds of response stand this far to each side of their x, or one would hide the other
 _WORTH = {"variance": "Expected fall in variance", "discriminate": "Information on which function"}
 
@@ -41,7 +54,10 @@ class Curve(Plot):
         }
 
     def _keys(self, scene: Scene) -> list[tuple[str, str, str]]:
-        keys = [("line", theme.ESTIMATE, "Threshold"), ("area", theme.ESTIMATE, "95% band")]
+        keys = [
+            ("line", theme.ESTIMATE, f"{scene.aim:.0%} point" if scene.aim else "Threshold"),
+            ("area", theme.ESTIMATE, "95% band"),
+        ]
         return [*keys, TRUE] if scene.observer else keys
 
 
@@ -55,6 +71,8 @@ class Surface(Curve):
         self._quartiles, self._next = source("x", "0", "1", "2"), source("x", "y")
         for name in "012":
             plot.line("x", name, source=self._quartiles, color=theme.ESTIMATE, line_width=1.2, line_dash=[2, 3])
+        self._path, self._turns = source("trial", "y"), self._reversals()
+        plot.line("trial", "y", source=self._path, color=theme.PRIOR)
         self._trials, self._levels = self._responses(), self._intervals(theme.SERIES[6])
         plot.scatter("x", "y", source=self._next, size=19, fill_color=None, line_color="#00000088", line_width=5)
         plot.scatter("x", "y", source=self._next, size=19, fill_color=None, line_color=theme.ACCENT, line_width=3)
@@ -65,8 +83,10 @@ class Surface(Curve):
         if one_x(scene.design):
             right = left = np.arange(1.0, scene.count + 1)
             upcoming, levels = upcoming and (scene.count + 1, upcoming[1]), [[]] * 4
+            track = {self._path: columns(trial=thinned(right), y=thinned(y)), self._turns: reversals(scene)}
         else:
             right, left = scene.x_axis.nudge(x, DODGE), scene.x_axis.nudge(x, -DODGE)
+            track = {self._path: {}, self._turns: {}}
         at, *band = np.array(levels, float)
         value, low, high = map(scene.y_axis.keep, band)
         mapped = self.information and scene.posterior is not None
@@ -74,6 +94,7 @@ class Surface(Curve):
         return super().measure(scene) | {
             self._probability: picture(_probability(scene), *box) if scene.shape and not mapped else {},
             self._worth: picture(_worth(scene), *box) if mapped else {},
+            **track,
             self._quartiles: _quartiles(scene),
             self._trials: responses(right, left, y, response),
             self._levels: columns(x=at, y=value, low=low, high=high),
@@ -86,7 +107,9 @@ class Surface(Curve):
             keys.insert(2, ("dotted", theme.ESTIMATE, ", ".join(f"{100 * p:.0f}" for p in _ps(scene)) + "%"))
         keys += RESPONSES
         if scene.levels and not one_x(scene.design):
-            keys.append(("square", theme.SERIES[6], "Each track"))
+            keys.append(("square", theme.SERIES[6], "Each track" + (f", {scene.tracked:.0%}" if scene.tracked else "")))
+        if scene.tracked and one_x(scene.design):
+            keys.append(REVERSAL)
         if scene.upcoming:
             keys.append(("ring", theme.ACCENT, "Next"))
         if self.information and scene.posterior is not None:
@@ -136,12 +159,13 @@ def _worth(scene: Scene) -> Array:
             scene.posterior.check(x)
         except InputError:
             continue  # the function has a gap between two levels
-        row[:] = profile(x).score(u)
+        coarse = profile(x)  # the search's own first pass, which is all but free
+        row[:] = np.interp(u, coarse.u, coarse.gain, 0, 0)
     # Slide each column along the curve before blending, or a steep ridge would break into beads.
     rise = np.nan_to_num(np.interp(scene.curve.value, scene.y_axis.cells(HIGH), np.arange(HIGH)))
     rows, own = np.arange(-HIGH, HIGH), np.interp(xs, scene.xs, rise)
     level = np.array([np.interp(rows + at, np.arange(HIGH), row) for at, row in zip(own, gain, strict=True)])
-    blended = np.array([_widened(row) for row in level.T]).T
+    blended = np.array([_widened(share) for share in np.eye(len(xs))]).T @ level
     gain = [np.interp(np.arange(HIGH), rows + at, row) for at, row in zip(_widened(rise), blended, strict=True)]
     return np.transpose(gain) / np.max(gain)
 

@@ -9,20 +9,21 @@ from fastdash.models.model import SHAPE_PARAMETERS
 from fastdash.views import markup, theme
 from fastdash.views.plots.base import (
     DASHED,
-    MOST_POINTS,
     RESPONSES,
+    REVERSAL,
     TRUE,
     Changes,
     Plot,
     columns,
     responses,
+    reversals,
     source,
     steady,
+    thinned,
 )
 from fastdash.views.plots.scene import Scene, log_y
 
 MOST_BINS = 9
-SHAPES = 80  # draws behind the function's band
 
 
 class Psychometric(Plot):
@@ -51,11 +52,13 @@ class Psychometric(Plot):
         if scene.shape:
             curves["value"] = model.likelihood(u, model.shape(scene.shape))
         if scene.posterior is not None:
-            some = {name: scene.draws[name][:: len(scene.draws[name]) // SHAPES] for name in SHAPE_PARAMETERS}
+            some = {name: scene.draws[name][::5] for name in SHAPE_PARAMETERS}
             ps = np.sort(model.likelihood(u[:, None], model.shape(some)), axis=1)
-            curves["low"], curves["high"] = ps[:, SHAPES // 40], ps[:, -SHAPES // 40 - 1]
+            curves["low"], curves["high"] = ps[:, ps.shape[1] // 40], ps[:, -ps.shape[1] // 40 - 1]
         if (observer := scene.observer) and observer.model.psychometric.log == function.log:
-            curves["truth"] = observer.model.likelihood(u, observer.model.shape(observer.truth))
+            y_c = np.float64(1)  # the axis is measured from the point that the procedure estimates
+            aim = function.link(observer.model.shift(y_c, scene.aim, observer.truth)) - function.link(y_c)
+            curves["truth"] = observer.model.likelihood(u + aim, observer.model.shape(observer.truth))
         return {self.figure.x_range: ends, self._curves: columns(**curves), self._bins: bins}
 
     def legend(self, scene: Scene) -> Markup:
@@ -85,30 +88,27 @@ class Sequence(Plot):
         self._lines = {float(x): source("trial", "y") for x in levels} if len(levels) <= 16 else {}
         for i, line in enumerate(self._lines.values()):
             plot.line("trial", "y", source=line, color=_colour(i, len(self._lines)), line_width=1.3, alpha=0.8)
-        self._trials, self._reversals = self._responses(), source("trial", "y")
-        plot.scatter("trial", "y", source=self._reversals, size=13, fill_color=None, color=theme.ACCENT, line_width=2)
+        self._trials, self._turns = self._responses(), self._reversals()
 
     def measure(self, scene: Scene) -> Changes:
         (x, y, response), trial = scene.data, np.arange(1.0, scene.count + 1)
-        turns = np.sort([i for level in scene.levels for i in level["reversal_trials"]]).astype(int)[-MOST_POINTS:]
         changes: Changes = {
             self.figure.x_range: scene.trial_axis.ends,
             self.figure.y_range: scene.y_axis.ends,
             self._trials: responses(trial, trial, y, response),
-            self._reversals: columns(trial=trial[turns], y=y[turns]),
+            self._turns: reversals(scene),
         }
         if self._lines:
             nearest = np.abs(x[:, None] - list(self._lines)).argmin(axis=1)
             for i, line in enumerate(self._lines.values()):
-                own = np.flatnonzero(nearest == i)[:: scene.count // MOST_POINTS + 1]
+                own = thinned(np.flatnonzero(nearest == i))
                 changes[line] = columns(trial=trial[own], y=y[own])
         return changes
 
     def legend(self, scene: Scene) -> Markup:
         count = len(self._lines)
         lines = [("line", _colour(i, count), f"x = {markup.number(x)}") for i, x in enumerate(self._lines)]
-        turns = [("ring", theme.ACCENT, "Reversal")] * (scene.track.procedure.reversals is not None)
-        return markup.legend(*RESPONSES, *turns, *lines * (count > 1))
+        return markup.legend(*RESPONSES, *[REVERSAL] * bool(scene.tracked), *lines * (count > 1))
 
 
 def _colour(i: int, count: int) -> str:

@@ -1,0 +1,117 @@
+import pytest
+
+from fastdash import Design, Observer, Session
+from fastdash.design import presets
+from fastdash.models import thresholds
+from fastdash.models.priors import KINDS, Prior
+from fastdash.models.psychometric import PSYCHOMETRICS
+from fastdash.procedures import PROCEDURES
+from fastdash.views.editor import DesignEditor, edits
+from fastdash.views.editor.fields import read_value, write_value
+
+BARE_STAIRCASE = Design.from_dict({"y": {"range": [0, 20]}, "procedure": {"kind": "staircase", "steps": [2]}})
+
+
+def edited(design, path, value):
+    tables = design.to_dict()
+    edits.put(tables, path, value, design)
+    return Design.from_dict(tables)
+
+
+def field(editor, section, *path):
+    editor.folds.open(section)
+    return [field for field in editor._fields[section] if field.path == path][-1]
+
+
+@pytest.mark.parametrize("design", [*map(Design.load, presets()), BARE_STAIRCASE], ids=lambda design: design.name)
+def test_every_choice_gives_a_design_that_is_valid(design):
+    for kind in PROCEDURES:
+        assert edited(design, ("procedure", "kind"), kind).kind == kind
+    for kind in ("afc", "detection", "matching"):
+        assert edited(design, ("task", "kind"), kind).task.kind == kind
+    for name, function in PSYCHOMETRICS.items():
+        if design.y.span[0] >= 0 or not function.log:
+            assert edited(design, ("model", "psychometric"), name).model.psychometric is function
+    for name in (*thresholds.NAMES, "a + b * x"):
+        assert edited(design, ("model", "threshold"), name).model.threshold.name == name
+        assert (
+            name
+            in edited(
+                design.replace(procedure=None if design.kind == "fast" else {}),
+                ("candidates", name),
+                {"threshold": name},
+            ).setup.rivals
+        )
+
+
+def test_guessed_priors_put_the_curve_among_the_stimuli():
+    design = edited(Design.load("threshold"), ("model", "threshold"), "exponential")
+    curve = Observer(design, spread=0).threshold(design.x.probes)
+    assert ((curve > design.y.span[0]) & (curve < design.y.span[1])).all()
+
+
+def test_a_new_function_keeps_the_priors_that_it_shares_and_those_of_its_rivals():
+    design = edited(Design.load("tvc"), ("candidates", "tvc"), {"threshold": "tvc"})
+    assert edited(design, ("model", "threshold"), "tvc").model.priors["knee"] == design.model.priors["knee"]
+    line = edited(design, ("model", "threshold"), "line")
+    assert line.setup.rivals["tvc"].priors == design.setup.rivals["tvc"].priors
+    assert Session(line).ask()
+
+
+@pytest.mark.parametrize("given", [{"normal": [5, 1]}, {"log_uniform": [2, 8]}, {"fixed": 4}, {"normal": [-3, 1]}])
+@pytest.mark.parametrize("kind", KINDS)
+def test_another_kind_of_prior_covers_the_same_values(given, kind):
+    old = Prior.parse(given, "p")
+    new = Prior.parse(edits.as_kind(old, kind), "p")
+    middle = old.to_natural(old.mean)
+    assert new.kind == kind
+    assert new.to_natural(new.mean) == pytest.approx(middle, rel=0.3) or (middle < 0 and new.log)
+
+
+@pytest.mark.parametrize(
+    ("text", "brackets", "value"),
+    [
+        (".5", "  ", 0.5),
+        ("−2", "  ", -2),
+        ("", "[]", None),
+        ("1, 2 4", "[]", [1, 2, 4]),
+        ("[1, 2]", "[]", [1, 2]),
+        ("[1, 2]", "[[", [[1, 2]]),
+        ("[[1, 2], [3, 4]]", "[[", [[1, 2], [3, 4]]),
+        ("[1, 2], [3, 4]", "[[", [[1, 2], [3, 4]]),
+        ("slope, rate", "[]", ["slope", "rate"]),
+        ("slope = 0.1", "{}", {"slope": 0.1}),
+    ],
+)
+def test_values_are_read_as_people_type_them(text, brackets, value):
+    assert read_value(text, "key", brackets) == value
+    assert read_value(write_value(value), "key", brackets) == value
+
+
+def test_a_wrong_entry_is_explained_and_the_design_stays():
+    editor = DesignEditor("csf")
+    lapse = field(editor, "Task", "task", "lapse").view
+    lapse.value = "2"
+    assert editor.design == Design.load("csf")
+    assert lapse.helper_text.startswith("task.lapse") and "0.02" in lapse.helper_text
+    field(editor, "Task", "task", "alternatives").view.value = "3"
+    assert (editor.design.task.alternatives, lapse.value, lapse.error_state) == (3, "2", True)
+    lapse.value = "0.02"
+    assert (editor.design.task.lapse, lapse.error_state) == (0.02, False)
+
+
+def test_an_entry_that_needs_another_applies_once_that_is_made():
+    editor = DesignEditor("csf")
+    field(editor, "Functions", "model", "psychometric").view.value = "weibull"
+    assert editor.design.model.psychometric.name == "logistic"
+    field(editor, "Stimuli", "y", "range").view.value = "0.001, 1"
+    field(editor, "Functions", "model", "threshold").view.value = "a * x ** b"
+    assert (editor.design.model.psychometric.name, editor.design.y.span) == ("weibull", (0.001, 1))
+
+
+def test_every_section_shows_every_procedure_without_changing_it():
+    editor = DesignEditor(opened=DesignEditor().folds._makers)
+    for design in [*(Design.load("tvc").replace(procedure={"kind": kind}) for kind in PROCEDURES), BARE_STAIRCASE]:
+        editor.design = design
+        assert editor.design is design
+        assert field(editor, "Procedure and placement", "procedure", "kind").view.value == design.kind

@@ -1,0 +1,61 @@
+import re
+
+import numpy as np
+import pytest
+
+from fastdash import Design, Observer, Session
+from fastdash.cli import main
+from fastdash.views.methods import methods
+from fastdash.views.report import report
+
+DISCOUNTING = Design.load("discounting")
+
+
+def text(page):
+    return re.sub(r"<script>.*?</script>", "", page, flags=re.DOTALL)
+
+
+def test_the_command_writes_estimates_alerts_methods_and_design(tmp_path):
+    with Session("threshold", tmp_path / "s.jsonl", seed=1) as session:
+        for _ in range(40):
+            session.ask()
+            session.tell(1)
+    assert main(["report", str(session.path), "-o", str(tmp_path / "r.html")]) == 0
+    page = text((tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert "were all right" in page and "2-alternative forced choice" in page and "[parameters.slope]" in page
+    assert f"{session.estimate().parameters['slope'].value:.3g}" in page
+
+
+def test_the_command_never_overwrites_a_session(tmp_path, capsys):
+    Session("csf", path := tmp_path / "s.jsonl").close()
+    before = path.read_bytes()
+    assert main(["report", str(path), "-o", str(path)]) == main(["report", str(tmp_path / "no"), "-o", "x"]) == 1
+    assert path.read_bytes() == before and capsys.readouterr().err.count("\n") == 2
+
+
+def test_a_python_function_is_reported_from_its_file_alone(tmp_path):
+    design = DISCOUNTING.replace(model={"threshold": lambda x, rate: np.exp(-rate * x)}, tracks={"a": {}, "b": {}})
+    with Session(design, tmp_path / "s.jsonl", seed=1) as session:
+        Observer(design, spread=0).run(session, 20)
+    page = text(report(Session.read(session.path)))
+    for name in "ab":
+        assert f"Track {name}" in page and f"{session.estimate().parameters[f'{name}.rate'].value:.3g}" in page
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({}, "y was chosen on each trial to minimise the expected entropy"),
+        ({"procedure": {"scope": "global", "placement": "variance"}}, "x and y were chosen"),
+        ({"procedure": {"kind": "staircase", "down": 2}}, "down = 2"),
+        ({"parameters": {"rate": {"log_uniform": [0.001, 0.1]}}}, "rate log-uniform from 0.001 to 0.1"),
+        ({"schedule": {"practice": 3}}, "3 practice trials"),
+    ],
+)
+def test_methods_follow_the_design(changes, said):
+    design = DISCOUNTING.replace(**changes)
+    assert said in methods(Observer(design).run(Session(design), 5))
+
+
+def test_methods_claim_no_placement_for_trials_from_elsewhere():
+    assert "chosen" not in methods(Session.fit(DISCOUNTING, [1, 7], [0.5, 0.9], [0, 1]))
