@@ -35,7 +35,12 @@ def studies() -> Rows:
     size = "CSF, 120 observers × 200 trials"
     yield "Two cores against one, start of workers included", size, f"{one / cold:.2f}×", "at least 1.7×"
     yield "Two cores against one, workers running", size, f"{one / warm:.2f}×", "at least 1.7×"
-    for preset, observers, trials in (("threshold", 40, 100), ("csf", 10, 200), ("csf", 2, 2000)):
+    for preset, observers, trials in (
+        ("threshold", 40, 100),
+        ("discounting", 20, 100),
+        ("csf", 10, 200),
+        ("csf", 2, 2000),
+    ):
         study = Study(preset, observers, trials)
         cost = seconds(partial(study.run, 1)) / seconds(partial(bare, study))
         yield "A study against the bare engine", f"{preset}, {trials:,} trials", f"{cost:.2f}×", "at most 1.2×"

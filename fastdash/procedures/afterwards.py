@@ -7,9 +7,15 @@ from fastdash.procedures.base import Progress, Setup
 from fastdash.procedures.fast import Fast, FastOptions
 
 
+def for_engine(setup: Setup) -> Setup:
+    """With those of a classic procedure's options that are the engine's too."""
+    shared = {key: getattr(setup.options, key) for key in ("roving", "target") if hasattr(setup.options, key)}
+    return replace(setup, options=FastOptions(**shared))
+
+
 class Afterwards:
     def __init__(self, setup: Setup) -> None:
-        self._setup = replace(setup, options=FastOptions(roving=getattr(setup.options, "roving", "auto")))
+        self._setup = for_engine(setup)
         self._fast: Fast | None = None
         self._waiting: list[tuple[float, float, float]] = []
 

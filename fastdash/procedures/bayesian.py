@@ -9,15 +9,18 @@ from fastdash import schema
 from fastdash.errors import DesignError
 from fastdash.lattice import summaries
 from fastdash.lattice.nodes import Data
+from fastdash.lattice.posterior import Posterior
 from fastdash.lattice.roving import ROVING
 from fastdash.lattice.summaries import Band
 from fastdash.models.arrays import Array
 from fastdash.models.model import SHAPE_PARAMETERS
-from fastdash.procedures.base import Luck, Setup
+from fastdash.procedures.afterwards import Afterwards, for_engine
+from fastdash.procedures.base import Luck, Progress, Setup
 from fastdash.procedures.classic import Classic, check_target
-from fastdash.procedures.fast import Fast, FastOptions, Stimulus
+from fastdash.procedures.fast import Fast, Stimulus
 from fastdash.schema import choice, option
 
+GRID_CHECK = 10  # trials between looks at whether Psi's own grid will still do
 LINE_POINTS = 1001  # with only the threshold free, a fine grid is as exact as a cloud and quicker
 
 
@@ -46,20 +49,51 @@ class Bayesian(Classic, Fast):
         if list(model.free) == ["threshold"] and not model.priors["threshold"].points:
             prior = replace(model.priors["threshold"], points=LINE_POINTS)
             model = replace(model, priors={**model.priors, "threshold": prior})
-        engine = FastOptions(roving=self.options.roving, target=getattr(self.options, "target", None))
-        super().__init__(replace(setup, model=model, options=engine))
-        self._given = len(self.posterior)
+        super().__init__(for_engine(replace(setup, model=model)))
 
-    @property
-    def count(self) -> int:  # type: ignore[override]
-        return len(self.posterior) - self._given
+    def update(self, x: float, y: float, response: float) -> None:
+        super().update(x, y, response)
+        self.count += 1
+
+    def extend(self, data: Data, progress: Progress | None = None) -> None:
+        super().extend(data, progress)
+        self.count += len(data.x)
 
 
 class Psi(Bayesian):
-    """Kontsevich & Tyler (1999): the y that tells most about threshold and slope."""
+    """Kontsevich & Tyler (1999): the y that tells most about threshold and slope.
+
+    A grid that the design spells out places the trials until it collapses or cuts the posterior off, since
+    placing needs less resolution than reporting does. Estimates come from a roving lattice, when they are read.
+    """
 
     title = "Psi"
     Options: ClassVar[type] = PsiOptions
+
+    def __init__(self, setup: Setup) -> None:
+        options = setup.options
+        on_grid = options.roving == "auto" and all(prior.points for prior in setup.model.free.values())
+        super().__init__(replace(setup, options=replace(options, roving="off")) if on_grid else setup)
+        self._exact = Afterwards(setup) if on_grid else None
+
+    @property
+    def posterior(self) -> Posterior:
+        return self._exact.fit.posterior if self._exact else super().posterior
+
+    def update(self, x: float, y: float, response: float) -> None:
+        super().update(x, y, response)
+        if self._exact:
+            self._exact.add(x, y, response)
+            if self.count % GRID_CHECK == 0 and super().posterior.faults():
+                self._leave_grid()
+
+    def extend(self, data: Data, progress: Progress | None = None) -> None:
+        self._leave_grid()
+        super().extend(data, progress)
+
+    def _leave_grid(self) -> None:
+        if self._exact:
+            self.scorers, self._exact = self._exact.fit.scorers, None
 
     @classmethod
     def validate(cls, setup: Setup) -> None:

@@ -50,8 +50,6 @@ class Study:
         self.observers = schema.whole(1, MAX_OBSERVERS)(observers, "observers")
         self.trials = schema.whole(1, MAX_TRIALS)(trials, "trials")
         self.seed = schema.whole(0)(seed, "seed")
-        given = _spread(self.trials) if checkpoints is None else list(checkpoints)
-        self.checkpoints = np.unique([*schema.many(schema.whole(1, self.trials))(given, "checkpoints"), self.trials])
         population = population or Population()
         self.population = replace(
             population, design=Design.load(population.design or next(iter(self.designs.values())))
@@ -59,6 +57,8 @@ class Study:
         self.measure = measure or Estimates()
         example = self.population.observer(self.seed, 0)
         self.xs = curve_points(example)
+        given = _affordable(self.trials, len(self.xs)) if checkpoints is None else list(checkpoints)
+        self.checkpoints = np.unique([*schema.many(schema.whole(1, self.trials))(given, "checkpoints"), self.trials])
         points = sum(len(self.xs) + len(design.model.free) for design in self.designs.values())
         if (size := 16 * len(FIELDS) * points * len(self.checkpoints) * self.observers) > MAX_BYTES:
             limit = f"the limit is {MAX_BYTES / 1e9:g} GB. Use fewer observers or checkpoints"
@@ -196,7 +196,11 @@ def _named(designs: Source | Sequence[Source] | Mapping[str, Source]) -> dict[st
     return named
 
 
-def _spread(trials: int) -> list[int]:
-    """Even on a log axis, and few enough that measuring costs little beside the trials."""
-    count = min(max(trials // 25, 5), 14)
+def spread(trials: int, count: int) -> list[int]:
+    """Checkpoints that are even on a log axis."""
     return np.geomspace(max(trials / 16, min(5, trials / 5), 1), trials, count).round().astype(int).tolist()
+
+
+def _affordable(trials: int, points: int) -> list[int]:
+    """Few enough that measuring a curve of so many points costs little beside the trials."""
+    return spread(trials, min(max(trials // 25, 5), max(int(trials / (2.5 * points)), 3), 14))

@@ -65,6 +65,20 @@ def test_psi_takes_the_most_informative_level():
         observer.run(session, 1)
 
 
+@pytest.mark.parametrize("true", [0.3, 0.95])
+def test_psi_reports_exactly_and_outgrows_a_grid_that_misses_the_truth(true, tmp_path):
+    narrow = {"normal": [0.3, 0.2], "range": [0, 0.6], "points": 61}
+    design = make("psi", narrow, {"log_uniform": [0.02, 0.2], "points": 41}).replace(y={"range": [0, 1.5]})
+    with Session(design, tmp_path / "psi.jsonl", seed=0) as session:
+        Observer(design, {"threshold": true, "slope": 0.05}).run(session, 100)
+        proposal = session.track().propose()
+    exact = Session.fit(design.replace(procedure={"kind": "fast"}), *session.track().data)
+    assert session.estimate().parameters == exact.estimate().parameters
+    assert session.threshold().value == pytest.approx(true, abs=0.08)
+    assert proposal[1] == pytest.approx(true, abs=0.2)
+    assert Session.read(tmp_path / "psi.jsonl").track().propose() == proposal
+
+
 def test_constant_stimuli_come_in_shuffled_blocks():
     design = make("constant_stimuli", levels=[-2, -1, 0, 1, 2])
     blocks = np.reshape([t.y for t in Observer(design).run(Session(design, seed=0), 50).trials], (10, 5))

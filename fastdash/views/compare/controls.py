@@ -13,7 +13,7 @@ from fastdash.errors import InputError
 from fastdash.simulation.measuring import Estimates
 from fastdash.simulation.papers import REPRODUCTIONS
 from fastdash.simulation.population import Population, read_truth
-from fastdash.simulation.study import Study
+from fastdash.simulation.study import Study, spread
 from fastdash.simulation.variants import VARIANTS, variant
 from fastdash.views import links, markup, shell, theme
 from fastdash.views.compare.board import Board
@@ -89,12 +89,14 @@ class Controls(pn.viewable.Viewer):
             raise InputError("choose at least one procedure or design to compare.")
         arms = {name: self._designs[name] if name in self._own else variant(design, name) for name in chosen}
         truth = read_truth(f"{name}={field.value}" for name, field in self._truths.items() if field.value.strip())
+        trials = schema.whole(5, MAX_TRIALS)(self._trials.value, "Trials")
         return Study(
             arms,
             schema.whole(2, MAX_OBSERVERS)(self._observers.value, "Observers"),
-            schema.whole(5, MAX_TRIALS)(self._trials.value, "Trials"),
+            trials,
             self._seed.value,
             population=Population(self._observer_design(), truth, self._shift.value or 0),
+            checkpoints=spread(trials, 8),
             measure=Estimates(fitted=self._fitted.value),
         )
 
