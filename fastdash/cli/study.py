@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--observers", metavar="N", type=int, default=100, help="How many to simulate (100).")
     add("--trials", metavar="N", type=int, default=100, help="For each observer under each design (100).")
     add("--seed", metavar="N", type=int, default=0, help="The same seed gives the same results (0).")
+    add("--checkpoints", metavar="N", type=int, nargs="+", help="The counts of trials at which to measure.")
     add("--population", metavar="DESIGN", help="Whose functions and priors the observers follow (the first design).")
     add("--truth", metavar="NAME=VALUE", action="append", default=[], help="Fix a true value; LOW:HIGH draws it.")
     add("--shift", metavar="SD", type=float, default=0, help="Move the observers this many SDs from the priors.")
@@ -53,7 +54,8 @@ def run_study(study: Study, arguments: Namespace, label: str = "") -> StudyResul
 def run(arguments: Namespace) -> int:
     population = Population(arguments.population, read_truth(arguments.truth), arguments.shift)
     size = arguments.observers, arguments.trials, arguments.seed
-    study = Study(arguments.designs, *size, population=population, measure=Estimates(fitted=not arguments.unfitted))
+    measure = Estimates(fitted=not arguments.unfitted)
+    study = Study(arguments.designs, *size, population=population, checkpoints=arguments.checkpoints, measure=measure)
     precision = None if arguments.precision is None else schema.positive(arguments.precision, "precision")
     if arguments.output:
         check_output(Path(arguments.output), *arguments.designs, arguments.population or "")

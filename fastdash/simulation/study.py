@@ -57,7 +57,9 @@ class Study:
         self.measure = measure or Estimates()
         example = self.population.observer(self.seed, 0)
         self.xs = curve_points(example)
-        given = _affordable(self.trials, len(self.xs)) if checkpoints is None else list(checkpoints)
+        # Measuring a point costs most of a trial, so by default there are five trials for each.
+        count = int(np.clip(self.trials // (5 * (len(self.xs) + len(example.model.free))), 3, 14))
+        given = spread(self.trials, count) if checkpoints is None else list(checkpoints)
         self.checkpoints = np.unique([*schema.many(schema.whole(1, self.trials))(given, "checkpoints"), self.trials])
         points = sum(len(self.xs) + len(design.model.free) for design in self.designs.values())
         if (size := 16 * len(FIELDS) * points * len(self.checkpoints) * self.observers) > MAX_BYTES:
@@ -199,8 +201,3 @@ def _named(designs: Source | Sequence[Source] | Mapping[str, Source]) -> dict[st
 def spread(trials: int, count: int) -> list[int]:
     """Checkpoints that are even on a log axis."""
     return np.geomspace(max(trials / 16, min(5, trials / 5), 1), trials, count).round().astype(int).tolist()
-
-
-def _affordable(trials: int, points: int) -> list[int]:
-    """Few enough that measuring a curve of so many points costs little beside the trials."""
-    return spread(trials, min(max(trials // 25, 5), max(int(trials / (2.5 * points)), 3), 14))
