@@ -59,6 +59,8 @@ def run(arguments: Namespace) -> int:
     precision = None if arguments.precision is None else schema.positive(arguments.precision, "precision")
     if arguments.output:
         check_output(Path(arguments.output), *arguments.designs, arguments.population or "")
+    for warning in study.warnings:
+        print(warning, file=sys.stderr)
     results = run_study(study, arguments)
     needed = {design: results.trials_needed(design, precision) for design in results.designs if precision}
     if arguments.json:

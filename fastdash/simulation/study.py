@@ -11,6 +11,7 @@ import numpy as np
 from fastdash import schema
 from fastdash.design import Design
 from fastdash.errors import InputError
+from fastdash.models.stimuli import YAxis
 from fastdash.procedures import PROCEDURES
 from fastdash.procedures.base import Progress
 from fastdash.session.track import Track
@@ -70,6 +71,17 @@ class Study:
                 raise InputError(f"{name} may show a negative y, which these observers cannot judge. Change its [y].")
             if np.isnan(example.threshold(design.x.probes)).any():
                 raise InputError(f"these observers have no threshold at some x of {name}. Change its [x].")
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of designs that seem to be for another experiment than the observers'."""
+        source = Design.load(self.population.design or "")
+        return [
+            f"{name} varies {design.y.label!r}, but the observers are those of {source.name} and judge "
+            f"{source.y.label!r}. Unless these are the same, its results mean nothing."
+            for name, design in self.designs.items()
+            if len({design.y.label, source.y.label} - {YAxis.label}) > 1
+        ]
 
     def run(
         self, workers: int | None = None, scheduler: str | None = None, progress: Progress | None = None

@@ -165,6 +165,11 @@ def test_a_bad_study_is_refused_before_it_starts(options, words):
         Study(**{"designs": SINGLE, **options})
 
 
+def test_designs_for_different_experiments_draw_a_warning():
+    assert not Study([SINGLE, ZEST]).warnings
+    assert "Tone level" in Study(["csf", "threshold"]).warnings[0]
+
+
 def test_the_command_prints_and_saves_the_same_table(tmp_path, capsys):
     (tmp_path / "zest.toml").write_text(ZEST.replace(name="=ZEST").to_toml())
     words = ["study", "threshold", str(tmp_path / "zest.toml"), "--observers", "8", "--trials", "20", "--workers", "1"]

@@ -102,8 +102,9 @@ class Controls(pn.viewable.Viewer):
 
     def _run(self, _: object = None) -> None:
         try:
-            self._board.start(self._design.value, {"": self.study()})
-            self._problem.object = ""
+            study = self.study()
+            self._board.start(self._design.value, {"": study})
+            self._problem.object = tag("div", *map(markup.notice, study.warnings))
         except InputError as error:
             self._complain(error)
 
