@@ -13,7 +13,7 @@ from fastdash.views.learn import designs
 from fastdash.views.learn.curves import Curves
 from fastdash.views.learn.lesson import Lesson, Outcome, Run, trials_control
 from fastdash.views.plots import Sequence
-from fastdash.views.plots.base import DASHED, RESPONSES, TRUE, columns, source
+from fastdash.views.plots.base import DASHED, RESPONSES, REVERSAL, TRUE, columns, source
 
 RACERS: dict[str, dict[str, Any]] = {
     "Staircase": {"kind": "staircase", "start": 40, "steps": 4},
@@ -21,7 +21,7 @@ RACERS: dict[str, dict[str, Any]] = {
     "Best PEST": {"kind": "best_pest"},
     "ZEST": {"kind": "zest"},
 }
-COLOURS = dict(zip(RACERS, (theme.SERIES[7], theme.SERIES[6], theme.SERIES[5], theme.ESTIMATE), strict=True))
+COLOURS = dict(zip(RACERS, (theme.PRIOR, theme.ACCENT, theme.SERIES[5], theme.ESTIMATE), strict=True))
 LISTENERS, TRIALS, LAP = 20, 40, 5
 LAPS = np.arange(LAP, TRIALS + 1, LAP)
 
@@ -56,6 +56,7 @@ class Race(Lesson):
         self.tracks, self.truth = {name: Sequence(racer(name)) for name in RACERS}, source("y")
         for i, plot in enumerate(self.tracks.values()):
             plot.figure.hspan("y", source=self.truth, **DASHED)
+            plot.figure.xaxis.axis_label, plot.figure.xaxis.ticker = None, [0, TRIALS // 2, TRIALS]
             if i:
                 plot.figure.yaxis.axis_label = None
         lines = {name: ("line", colour) for name, colour in COLOURS.items()}
@@ -76,7 +77,7 @@ class Race(Lesson):
             changes |= self.errors.through(**{name: (LAPS[trials >= LAPS], rms[trials >= LAPS])})
         keys = [("line", colour, name) for name, colour in COLOURS.items()]
         answers = [(*key[:2], word) for key, word in zip(RESPONSES, ("Yes", "No"), strict=True)]
-        legend = markup.legend(*answers, ("ring", theme.ACCENT, "Reversal"), TRUE, *keys)
+        legend = markup.legend(*answers, REVERSAL, TRUE, *keys)
         values = {name: scene.track.threshold().value for name, scene in scenes.items()}
         said = ", ".join(f"{name} {'none yet' if np.isnan(v) else f'{v:.1f}'}" for name, v in values.items())
         links = {f"{name} in Live": run.link(trials) for name, run in runs.items()}

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import panel as pn
 import panel_material_ui as pmui
 import param
+from bokeh.models import CustomJS
 
 from fastdash.errors import InputError
 from fastdash.paths import ASSETS
@@ -21,6 +22,8 @@ from fastdash.views.plots.base import draw
 CSS = (ASSETS / "learn.css").read_text(encoding="utf-8")
 POLL_MS = 500
 _TEXT = "clamp(15px, 1.2vw, 24px)"
+# The page's theme shrinks an axis's text in the browser, so it is put back there.
+_AXIS_TEXT = "`${Math.round(Math.min(Math.max(innerWidth / 85, 13), 24))}px`"
 _SLIDER = f"label.MuiFormLabel-root {{ color: inherit; font-size: {_TEXT}; line-height: 1.2; }}"
 _FILL = {"sizing_mode": "stretch_both"}
 
@@ -137,11 +140,11 @@ def _control(setting: param.Parameter) -> pn.Column:
 
 def _titled(title: str, plot: Plot) -> pn.Column:
     """With larger type and heavier lines than on a desk's screen."""
-    figure = plot.figure
-    for axis in figure.axis:
-        axis.update(axis_label_text_font_size="17px", major_label_text_font_size="15px")
-    for renderer in figure.renderers:
+    for renderer in plot.figure.renderers:
         if hasattr(renderer.glyph, "line_width"):
             renderer.glyph.line_width *= 1.35
-    pane = pn.pane.Bokeh(figure, margin=0, **_FILL)
-    return shell.column(large(tag("h3", title)), pane, margin=(0, 4), styles={"min-width": "0"}, **_FILL)
+    for axis in plot.figure.axis:
+        for size in ("axis_label_text_font_size", "major_label_text_font_size"):
+            axis.js_on_change(size, CustomJS(code=f"cb_obj.{size} = {_AXIS_TEXT}"))
+    pane = pn.pane.Bokeh(plot.figure, margin=0, **_FILL)
+    return shell.column(large(tag("h3", title)), pane, margin=(3, 4), styles={"min-width": "0"}, **_FILL)

@@ -36,6 +36,7 @@ class Update(Lesson):
         self.posterior = Curves(
             *THRESHOLDS, "Probability per dB", (0, 0.075), prior=before, posterior=("line", theme.ESTIMATE)
         )
+        self.posterior.figure.yaxis.axis_label = None
         self.rows = [{"Prior": self.prior, "× Likelihood": self.likelihood, "∝ Posterior": self.posterior}]
 
     def measure(self, answer: str, level: int) -> Outcome:  # type: ignore[override]
