@@ -41,6 +41,7 @@ def _facts(results: Results) -> str:
     state = f"finished ({results.stop_reason})" if results.finished else "not finished"
     started = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(results.started))
     source = [results.path.name] if results.path else []
+    source += [f"responses {results.info['responses']}"] if "responses" in results.info else []
     return " · ".join([*source, f"{results.count:,} trials", state, f"started {started}", f"seed {results.seed}"])
 
 

@@ -42,7 +42,7 @@ class DesignEditor(pn.viewable.Viewer):
         self._about, self._problem = shell.html(margin=(0, 6, 4, 6)), shell.html(margin=(0, 4))
         self._text = pmui.TextAreaInput(label="TOML", rows=18, max_length=MAX_BYTES, **shell.FIELD)
         self._text.sx = {"& textarea": {"font": "12px/1.4 monospace"}}
-        self._text.param.watch(lambda event: self._load(lambda: Design.from_toml(event.new)), "value")
+        self._text.param.watch(lambda event: self._load(lambda: Design.from_toml(event.new), typed=True), "value")
         sections = {
             "Task": self._task,
             "Functions": self._functions,
@@ -135,9 +135,7 @@ class DesignEditor(pn.viewable.Viewer):
             "Priors": list(model.priors),
             "Lattice": (design.kind, list(model.free)),
             "Procedure and placement": design.kind,
-            "Candidate functions": {
-                k: list(v.get("parameters", ())) for k, v in design.to_dict().get("candidates", {}).items()
-            },
+            "Candidate functions": {name: list(table.get("parameters", ())) for name, table in rivals.items()},
         }
 
     def _files(self) -> pn.Row:
@@ -150,7 +148,7 @@ class DesignEditor(pn.viewable.Viewer):
             max_file_size=MAX_BYTES,
             **look,
         )
-        upload.param.watch(lambda event: event.new is None or self._load(lambda: Design.from_toml(event.new)), "value")
+        upload.param.watch(self._upload, "value", onlychanged=False)
         download = pmui.FileDownload(
             callback=lambda: io.BytesIO(self.design.to_toml().encode()), filename="design.toml", **look
         )
@@ -188,12 +186,16 @@ class DesignEditor(pn.viewable.Viewer):
             name = next((name for name, design in self._presets.items() if design == self.design), None)
             self._preset.param.update(options=[*self._presets, *[_OWN] * (name is None)], value=name or _OWN)
             self._about.object, self._problem.object = tag("small", self.design.description), ""
-            self._text.param.update(value=self.design.to_toml(), error_state=False)
+            self._text.param.update(value=self.design.to_toml(), error_state=False, helper_text="")
             self._showing = False
             self._quietly(f for fields in self._fields.values() for f in fields if f not in self._refused)
             self.folds.remake(*changed)
 
-    def _load(self, read: Callable[[], Design]) -> None:
+    def _upload(self, event: Any) -> None:
+        if event.new is not None:
+            self._load(lambda: Design.from_toml(event.new))
+
+    def _load(self, read: Callable[[], Design], typed: bool = False) -> None:
         if self._showing:
             return
         try:
@@ -201,10 +203,13 @@ class DesignEditor(pn.viewable.Viewer):
             if not design.runnable:
                 raise InputError("model.threshold names a Python function. Write it as a formula to use it here.")
         except InputError as error:
-            self._problem.object = markup.notice(error, "error")
+            if typed:
+                self._text.param.update(error_state=True, helper_text=str(error))
+            else:
+                self._problem.object = markup.notice(error, "error")
             return
         self._refused.clear()
-        self._adopt(design, replaced=True)
+        self._adopt(design, replaced=not typed)
 
     def _edit(self, field: Field, read: Read) -> None:
         """An entry that was refused is tried again with the next, which may be what it lacked."""

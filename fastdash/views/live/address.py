@@ -1,19 +1,27 @@
 """From the page's address to what it shows. Live keeps its address up to date, so a reload carries on."""
 
 from collections.abc import Callable
-from typing import Any
 
 from fastdash import schema
 from fastdash.design import Design
 from fastdash.errors import InputError, brief
 from fastdash.storage.lab import Lab
 from fastdash.views import links
-from fastdash.views.live.feeds import KEPT, MANUAL, MAX_SIMULATED, Feed, Manual, Setting, Simulated, Watched
+from fastdash.views.live.feeds import (
+    KEPT,
+    MANUAL,
+    MAX_CHANGES,
+    MAX_SIMULATED,
+    Feed,
+    Manual,
+    Setting,
+    Simulated,
+    Watched,
+)
 
 Argument = Callable[[str], str | None]
 DEFAULT_SEED = 5
 MAX_SEED = 2**32 - 1
-MAX_CHANGES = 200
 
 
 def open_feed(lab: Lab, argument: Argument) -> Feed:
@@ -28,14 +36,19 @@ def open_feed(lab: Lab, argument: Argument) -> Feed:
         return reopen()
     design = links.read_design(argument("design") or "csf")
     observer = links.read_design(word) if (word := argument("observer")) else design
+    if not (design.runnable and observer.runnable):
+        raise InputError("a link cannot hold a Python threshold function. Write it as a formula.")
+    if argument("manual"):
+        return Manual(lab, design)
     try:
         pairs = (pair.split(":") for pair in (argument("truth") or "").split(",") if pair)
-        settings = {0: _setting(design, observer, {name: float(value) for name, value in pairs})}
+        settings = {0: Setting(design, observer, {name: float(value) for name, value in pairs})}
         changes = links.unpack(word) if (word := argument("changes")) else []
         if len(changes) > MAX_CHANGES:
             raise InputError(f"the link holds more than {MAX_CHANGES} changes of design.")
-        for at, *designs, truth in changes:
-            settings[schema.whole(1)(at, "changes")] = _setting(*map(Design.from_dict, designs), dict(truth))
+        for at, model, theirs, truth in changes:
+            setting = Setting(Design.from_dict(model), Design.from_dict(theirs), dict(truth))
+            settings[schema.whole(1)(at, "changes")] = setting
     except InputError:
         raise
     except (ValueError, TypeError):
@@ -50,9 +63,3 @@ def whole(argument: Argument, name: str, most: int) -> int | None:
     if not (text.isdecimal() and len(text) < 20 and int(text) <= most):
         raise InputError(f"the link's {name} must be a whole number from 0 to {most:,}, not {brief(text)}.")
     return int(text)
-
-
-def _setting(design: Design, observer: Design, truth: dict[str, Any]) -> Setting:
-    if not (design.runnable and observer.runnable):
-        raise InputError("a link cannot hold a Python threshold function. Write it as a formula.")
-    return Setting(design, observer, truth)

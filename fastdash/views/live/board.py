@@ -44,7 +44,9 @@ class Group:
 
 
 def measure(groups: Iterable[Group], scene: Scene, playing: bool) -> tuple[Changes, dict[shell.html, Any]]:
-    changes, captions, now = {}, {}, time.monotonic()
+    changes: Changes = {}
+    captions: dict[shell.html, Any] = {}
+    now = time.monotonic()
     for group in groups:
         if not playing or now >= group.due:
             group.due = now + group.every
@@ -82,7 +84,7 @@ class Board(pn.viewable.Viewer):
             "& .MuiTab-root": {"minHeight": 32, "minWidth": 0, "p": "4px 9px"},
         }
         self._menu = pmui.TabMenu(items=list(self._views), active=0, margin=(0, 0, 6, 0), sx=small)
-        self._menu.param.watch(lambda _: (self._fill_side(), on_change()), "active")
+        self._menu.param.watch(self._turn, "active")
         self._plane, self._side = shell.column(**_FILL), shell.column(scroll="y-auto", **_FILL)
         self._strip, self._key = shell.column(**_FILL), shell.row()
         top = shell.row(shell.heading("Probability surface"), self._why)
@@ -123,6 +125,10 @@ class Board(pn.viewable.Viewer):
 
     def _toggle(self, event: Any) -> None:
         self._surface.information, self._keys.due = event.new, 0
+        self._on_change()
+
+    def _turn(self, _: Any) -> None:
+        self._fill_side()
         self._on_change()
 
     def _fill_side(self) -> None:

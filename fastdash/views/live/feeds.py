@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fastdash.design import Design
 from fastdash.errors import InputError
 from fastdash.session import Session
@@ -18,6 +20,7 @@ from fastdash.storage.tables import TrialTable
 from fastdash.views import links
 
 MAX_SIMULATED = 10_000  # trials
+MAX_CHANGES = 200  # of design or observer, in one address
 MAX_KEPT = 8
 _QUIET_CHECK = 20  # seconds between fresh looks at a silent session, which may have earned an alert
 MANUAL = {"responses": "given by hand in Live"}
@@ -32,6 +35,7 @@ class Feed:
     design: Design
     observer: Observer | None = None
     notes: Sequence[str] = ()
+    _key = ""
 
     def results(self) -> AbstractContextManager[Results]:
         raise NotImplementedError
@@ -52,7 +56,7 @@ class Feed:
         return False
 
     def _keep(self, reopen: Any) -> str:
-        key = vars(self).setdefault("_key", secrets.token_hex(8))
+        self._key = key = self._key or secrets.token_hex(8)
         KEPT.pop(key, None)
         KEPT[key] = reopen
         while len(KEPT) > MAX_KEPT:
@@ -119,6 +123,8 @@ class Simulated(Feed):
 
     def _link(self) -> str:
         (_, (design, observer, truth)), *later = self.settings.items()
+        if len(later) > MAX_CHANGES:
+            raise InputError("there are too many changes for an address.")
         changes = [[at, s.design.to_dict(), s.observer.to_dict(), s.truth] for at, s in later]
         return links.live_link(
             design, truth, self.seed, observer=None if observer == design else observer, changes=changes
@@ -160,8 +166,10 @@ class Manual(Feed):
             if trial := self.upcoming(session):
                 design = session.track(trial.track).design
                 x = trial.x if x is None else min(max(x, design.x.span[0]), design.x.span[1])
-                if design.x.levels:
-                    x = min(design.x.levels, key=lambda at: abs(at - x) / (at + x if design.x.log else 1))
+                if levels := design.x.levels:
+                    x = levels[
+                        np.abs(np.log(np.divide(levels, x)) if design.x.log else np.subtract(levels, x)).argmin()
+                    ]
                 session.track(trial.track).procedure.check(x, None, None)
                 self._placed = trial._replace(x=x, y=design.y.nearest(x, y))
 
@@ -186,7 +194,10 @@ class Manual(Feed):
         if self.id:
             return f"{links.watch_link(self.id)}&manual=1"
         lab, design = self._lab, self.design
-        return self._keep(lambda: Manual(lab, design))
+        try:
+            return f"{links.live_link(design, seed=0)}&manual=1"
+        except InputError:  # too long for an address
+            return self._keep(lambda: Manual(lab, design))
 
 
 class Replayed(Feed):

@@ -7,10 +7,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from fastdash.design import Design
-from fastdash.errors import InputError
+from fastdash.errors import DesignError, InputError
 from fastdash.procedures.base import Alert
 from fastdash.session.trial import Trial
 from fastdash.views.live.feeds import Feed, Simulated
@@ -20,6 +20,15 @@ T = TypeVar("T")
 LINGER = 2  # seconds for which an idle thread waits for more work
 UNWATCHED = 10  # seconds without a look, after which playing waits: the tab is closed or hidden
 _BURST = 1  # seconds for which a link's trials are run without a look
+
+
+def explain(error: BaseException) -> str:
+    """For the page. What is not the user's doing goes to the console too."""
+    if not isinstance(error, InputError | OSError):
+        logging.getLogger(__name__).error("Live failed", exc_info=error)
+        return f"Something went wrong in fastdash: {error!r}."
+    message = str(error)
+    return message if isinstance(error, DesignError) else message[:1].upper() + message[1:]
 
 
 class Moment(NamedTuple):
@@ -47,7 +56,7 @@ class Runner:
         self.track: str | None = None
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._lock, self._working = threading.Lock(), False
-        self._due = self._looked = 0.0
+        self._due = self._looked = time.monotonic()
         self.open(feed)
         self._cursor = cursor
 
@@ -106,8 +115,8 @@ class Runner:
         try:
             self.version += self.feed.poll()
         except InputError as error:
-            self.version += self.problem != str(error)
-            self.problem = str(error)
+            self.version += self.problem != explain(error)
+            self.problem = explain(error)
 
     def see(self) -> tuple[Moment, Scene]:
         """The scene is good only until the job ends."""
@@ -143,15 +152,15 @@ class Runner:
         try:
             change()
         except Exception as error:  # the page must say so, and the thread must live on
-            if not isinstance(error, InputError | OSError):
-                logging.getLogger(__name__).exception("Live failed")
-            self.problem, self.playing = str(error) or repr(error), False
+            self.problem, self.playing = explain(error), False
         self.version += 1
 
     def _work(self) -> None:
         while True:
-            self._reach_goal()
-            moving = self._behind() or (self.playing and time.monotonic() < self._looked + UNWATCHED)
+            watched = time.monotonic() < self._looked + UNWATCHED
+            if watched and self._behind():
+                self._attempt(self._catch_up)
+            moving = watched and (self.playing or self._behind())
             try:
                 self._jobs.get(timeout=max(self._due - time.monotonic(), 0) if moving else LINGER)()
             except queue.Empty:
@@ -167,13 +176,11 @@ class Runner:
     def _behind(self) -> bool:
         return isinstance(self.feed, Simulated) and self.feed.session.count < self.feed.goal
 
-    def _reach_goal(self) -> None:
-        def burst(feed: Any) -> None:
-            goal, feed.goal, end = feed.goal, 0, time.monotonic() + _BURST
-            while feed.session.count < goal and feed.advance():
-                if time.monotonic() > end:
-                    feed.goal = goal
-                    return
-
-        if self._behind():
-            self._attempt(lambda: burst(self.feed))
+    def _catch_up(self) -> None:
+        """A burst of a link's trials. The goal is dropped if the session ends or fails short of it."""
+        feed, end = cast(Simulated, self.feed), time.monotonic() + _BURST
+        goal, feed.goal = feed.goal, 0
+        while feed.session.count < goal and feed.advance():
+            if time.monotonic() > end:
+                feed.goal = goal
+                return

@@ -47,7 +47,7 @@ class Controls(pn.viewable.Viewer):
         self._upload: TableUpload | None = None
         self._dialog = pmui.Dialog(title="Open a trial table", show_close_button=True, close_on_click=True, margin=0)
         self._dialog.param.update(width_option="md")
-        self._dialog.param.watch(lambda event: event.new or self._show_mode(), "open")
+        self._dialog.param.watch(lambda event: None if event.new else self._show_mode(), "open")
         self._folds = shell.Folds(
             {
                 _OBSERVER: self._observer.widgets,

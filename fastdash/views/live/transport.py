@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -34,9 +35,10 @@ class Transport(pn.viewable.Viewer):
         self._slider.param.update(**_FIELD, sizing_mode="stretch_width", tooltips="auto")
         self._slider.param.watch(self._seek, "value")
         self._speed = pmui.Select(label="Speed", options=SPEEDS, value=runner.speed, width=132, **_FIELD)
-        self._speed.param.watch(lambda event: act(lambda: setattr(runner, "speed", event.new)), "value")
-        self._track = pmui.Select(label="Track", visible=False, width=130, **_FIELD)
-        self._track.param.watch(lambda event: act(lambda: setattr(runner, "track", event.new)), "value")
+        self._speed.description = "How many trials are run or replayed."
+        self._speed.param.watch(partial(self._set, "speed"), "value")
+        self._track = pmui.Select(label="Track", description="The one to show.", visible=False, width=130, **_FIELD)
+        self._track.param.watch(partial(self._set, "track"), "value")
         parts = self._run, self._step, self._reset, self._status, self._slider, self._track, self._speed
         self._answers: Answers | None = None
         self._view = shell.card(shell.row(*parts), styles={"padding": "9px 8px 7px"})
@@ -52,6 +54,9 @@ class Transport(pn.viewable.Viewer):
         position = {} if moment.sought and moment.trial < moment.total else {"value": moment.trial}
         if settled:
             self._slider.param.update(end=max(moment.total, planned, 1), **position)
+        tracks = list(moment.design.tracks)
+        if tracks != self._track.options:
+            self._track.param.update(options=tracks, value=moment.track, visible=bool(tracks))
         self._showing = False
         if moment.mode == "Manual":
             self._answers = self._answers or Answers(self._runner, self._act)
@@ -63,13 +68,11 @@ class Transport(pn.viewable.Viewer):
         self._run.param.update(label=label, icon=icon, variant="outlined" if start == "Replay" else "contained")
         for widget in (self._run, self._step, self._reset, self._slider, self._speed):
             widget.disabled = not moment.design.runnable  # its past cannot be refitted without its Python function
-        tracks = list(moment.design.tracks)
-        self._track.param.update(options=tracks, value=moment.track, visible=bool(tracks))
         if not before or before.mode != moment.mode:
             self._view[1:] = [self._answers] * (moment.mode == "Manual")
 
     def wait(self) -> None:
-        self._status.object = tag("h1", tag("small", "Fitting…"))
+        self._status.object = _status(self._moment, "fitting…") if self._moment else tag("small", "Fitting…")
 
     def _toggle(self, _: Any) -> None:
         self._act(self._runner.pause if self._moment and self._moment.playing else self._runner.play)
@@ -77,6 +80,10 @@ class Transport(pn.viewable.Viewer):
     def _one(self) -> None:
         self._runner.pause()
         self._runner.step()
+
+    def _set(self, name: str, event: Any) -> None:
+        if not self._showing:
+            self._act(lambda: setattr(self._runner, name, event.new))
 
     def _seek(self, event: Any) -> None:
         if not self._showing:
@@ -136,10 +143,11 @@ def _button(label: str, icon: str, about: str | None, press: Callable[[], None])
     )
 
 
-def _status(moment: Moment) -> str:
-    planned = None if moment.mode == "Table" else moment.design.stop.trials
-    if moment.trial == moment.total and moment.stop_reason and moment.mode != "Table":
-        more = "finished"
-    else:
-        more = f"of {max(planned or 0, moment.total)}" if planned or moment.trial < moment.total else ""
-    return tag("h1", tag("span", f"Trial {moment.trial}"), " ", tag("small", more, title=moment.stop_reason))
+def _status(moment: Moment, remark: str = "") -> str:
+    planned, latest = moment.design.stop.trials or 0, moment.trial == moment.total
+    if moment.mode == "Table":  # its length owes nothing to the design's stopping rules
+        planned = moment.total
+    elif latest and moment.stop_reason:
+        remark = remark or "finished"
+    remark = remark or f"of {max(planned, moment.total)}" * bool(planned or not latest)
+    return tag("h1", tag("span", f"Trial {moment.trial}"), " ", tag("small", remark, title=moment.stop_reason))

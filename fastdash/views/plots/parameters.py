@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from markupsafe import Markup
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import convolve
 
 from fastdash.design import Design
 from fastdash.lattice.grid import Grid
@@ -129,7 +129,7 @@ class Joint(Plot):
             mass = _binned(values, posterior.weights, [min(len(axis), BINS) for axis in axes], box)
             nodes = np.meshgrid(*(axis[:: len(axis) // 64 + 1] for axis in axes))
         else:
-            box, mass = ends, gaussian_filter(_binned(values, posterior.weights, [BINS] * 2, ends), BINS / 40)
+            box, mass = ends, _smoothed(_binned(values, posterior.weights, [BINS] * 2, ends))
             some = np.random.default_rng(0).choice(len(values[0]), MOST_NODES)
             nodes = [column[some] for column in values]
         return dict(zip(shown, ends, strict=True)) | {
@@ -147,3 +147,11 @@ class Joint(Plot):
 
 def _binned(values: list[Array], weights: Array, bins: list[int], box: list[tuple[float, float]]) -> Array:
     return np.histogram2d(values[0], values[1], bins, box, weights=weights.ravel())[0]
+
+
+def _smoothed(mass: Array) -> Array:
+    """By a kernel of the posterior's own shape, so that a narrow ridge stays narrow."""
+    cells = np.indices(mass.shape).reshape(2, -1)
+    spread = np.cov(cells, aweights=mass.ravel() + 1e-12, ddof=0) / 16 + 0.25 * np.eye(2)
+    offsets = np.indices((11, 11)) - 5
+    return convolve(mass, np.exp(-0.5 * np.einsum("i...,ij,j...->...", offsets, np.linalg.inv(spread), offsets)))

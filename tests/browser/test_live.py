@@ -1,0 +1,160 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from fastdash import Design, Observer, Session
+from fastdash.views import links
+from fastdash.views.report import report
+
+HUMAN_DATA = Path(__file__).parents[3] / "shared" / "data" / "discounting.csv"
+DISCOUNTING = Design.load("discounting")
+MARKUP = '<img src="http://127.0.0.1:1/x" onerror="throw 1">$$x$$</script>'
+DRAWN = """() => [...Bokeh.documents[0].all_models].filter(m => m.data?.positive).map(m => [...m.data.y])[0]"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("listbox").get_by_text(option, exact=True).click()
+
+
+def enter(box, text):
+    box.fill(text)
+    box.press("Enter")
+
+
+def reach(page, trial):
+    expect(page.get_by_text(f"Trial {trial}", exact=True)).to_be_visible()
+
+
+def visit(page, url, trial):
+    page.goto(url)
+    reach(page, trial)
+    page.wait_for_function("() => Bokeh.documents[0].is_idle")
+
+
+def row(page, name):
+    return page.get_by_role("row").filter(has_text=name)
+
+
+def test_run_edit_go_back_and_reload(page, server):
+    other = page.context.new_page()
+    visit(other, server.url + "/?trial=3", 3)
+    visit(page, server.url + "/?seed=2", 0)
+    choose(page, "Speed", "Top speed")
+    press(page, "Run")
+    reach(page, 200)
+    session = Observer("csf", seed=2).run(Session("csf", seed=2))
+    ys = [trial.y for trial in session.trials]
+    assert page.evaluate(DRAWN) == pytest.approx(ys)
+
+    press(page, "Priors")
+    enter(page.get_by_role("textbox", name="SD").nth(3), "-1")
+    expect(page.get_by_role("alert").filter(has_text="parameters.slope")).to_contain_text("must be above 0")
+    enter(page.get_by_role("textbox", name="SD").nth(3), "0.001")
+    expect(row(page, "slope")).to_contain_text("−1.0000 ± 0.0010")
+    assert page.evaluate(DRAWN) == pytest.approx(ys)
+
+    page.get_by_label("Information map").click()
+    for view, shown in {"Roving": "Rove", "Joint": "lattice's points", "Model check": "test of fit"}.items():
+        page.get_by_role("tab", name=view).click()
+        expect(page.get_by_text(shown).last).to_be_visible()
+    page.get_by_role("slider", name="Go back").press("ArrowLeft")
+    reach(page, 199)
+    page.wait_for_url(re.compile("at=199"))
+    page.reload()
+    reach(page, 199)
+    expect(row(page, "slope")).to_contain_text("± 0.0010")
+    assert page.evaluate(DRAWN) == pytest.approx(ys[:199])
+    reach(other, 3)
+
+
+def test_manual_responses_by_keyboard_are_saved(page, server):
+    visit(page, server.url + "/?design=discounting", 0)
+    speed = page.get_by_role("combobox", name="Speed")
+    speed.press("Enter")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    page.keyboard.press("End")
+    page.keyboard.press("Enter")
+    expect(speed).to_have_text("Top speed")
+    page.get_by_role("button", name="Manual").press("Enter")
+    y = page.get_by_role("textbox", name="Next y")
+    enter(y, "0.123")
+    expect(y).to_have_value("0.12")
+    page.get_by_role("button", name="Yes").press("Enter")
+    reach(page, 1)
+    proposed = y.input_value()
+    page.locator(".bk-Figure").first.click(position={"x": 200, "y": 25})
+    expect(y).not_to_have_value(proposed)
+    placed = float(y.input_value())
+    press(page, "No")
+    reach(page, 2)
+    page.wait_for_url(re.compile("manual=1"))
+    saved = server.lab.read(re.search("session=([^&]+)", page.url)[1])
+    assert [(trial.y, trial.response) for trial in saved.trials] == [(0.12, 1), (placed, 0)]
+
+    press(page, "With a participant")
+    press(page, "Start a participant session")
+    link = page.get_by_role("link", name="participant’s page").get_attribute("href")
+    assert server.lab.read(server.lab.participant_session(link.removeprefix("/p/"))).design == DISCOUNTING
+
+
+@pytest.mark.skipif(not HUMAN_DATA.exists(), reason="the human data are not here")
+def test_a_table_of_human_trials_gives_the_exact_posterior(page, server):
+    visit(page, server.url, 0)
+    page.locator("input[type=file]").set_input_files({"name": "d.toml", "mimeType": "", "buffer": b"[modle]"})
+    expect(page.get_by_role("alert")).to_contain_text("Did you mean 'model'?")
+    choose(page, "Preset", "Delay discounting")
+    press(page, "Table")
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(HUMAN_DATA)
+    press(page, "Replay these trials")
+    reach(page, 120)
+    for name, exact in {"rate": (-2.551, 0.071), "slope": (-0.906, 0.136)}.items():
+        shown = re.search(r"log10 (\S+) ± (\S+)", row(page, name).inner_text().replace("−", "-")).groups()
+        assert list(map(float, shown)) == pytest.approx(exact, abs=0.005)
+    press(page, "Reset")
+    reach(page, 0)
+    press(page, "Step")
+    reach(page, 1)
+
+
+def test_watching_follows_a_script_with_a_python_function_and_tracks(page, server):
+    design = DISCOUNTING.replace(
+        name=MARKUP,
+        y={"label": MARKUP},
+        model={"threshold": lambda x, rate: np.exp(-rate * x)},
+        tracks={"a": {}, MARKUP: {}},
+    )
+    observer = Observer(design, spread=0)
+    with Session(design, server.folder / "watched.jsonl", seed=1) as session:
+        observer.run(session, 4)
+        visit(page, server.url + links.watch_link("watched"), 4)
+        expect(page.get_by_text(MARKUP).first).to_be_visible()
+        observer.run(session, 6)
+        reach(page, 10)
+        choose(page, "Track", MARKUP)
+        expect(row(page, "rate")).to_contain_text(f"{session.estimate().parameters[f'{MARKUP}.rate'].value:.3g}")
+        with page.expect_download() as download:
+            press(page, "CSV")
+        assert download.value.path().read_text(encoding="utf-8-sig").count("\n") == 11
+
+
+def test_the_report_works_offline_and_saves_vector_plots(page, tmp_path):
+    design = DISCOUNTING.replace(name=MARKUP, x={"label": MARKUP}, candidates={MARKUP: {"threshold": "decay"}})
+    session = Observer(design).run(Session(design, seed=1), 30)
+    (path := tmp_path / "report.html").write_text(report(session), encoding="utf-8")
+    page.goto(path.as_uri())
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    with page.expect_download() as download:
+        page.get_by_title("Save as SVG").first.click()
+    drawing = download.value.path().read_text(encoding="utf-8")
+    assert drawing.startswith("<svg") and "Reward now" in drawing and drawing.count("<path") > 30
+
+    page.set_content(session._repr_mimebundle_()["text/html"])
+    expect(page.frame_locator("iframe").get_by_text("Reward now").first).to_be_visible()
