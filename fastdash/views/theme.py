@@ -13,8 +13,6 @@ NEGATIVE = "#d9590a"  # always a cross
 ACCENT = "#e69f00"  # the next stimulus, the lattice, and whatever else should catch the eye
 SERIES = (ESTIMATE, NEGATIVE, POSITIVE, TRUTH, ACCENT, "#56b4e9", "#8d6fd1", "#a6761d", PRIOR)
 
-FONT = "Roboto, Helvetica, Arial, sans-serif"
-_INK = "#4a5361"  # on a page, the frame recolours text and lines to suit light or dark
 _PLAIN_NUMBER = """
 const size = Math.abs(tick)
 return (size && (size < 1e-4 || size >= 1e6) ? (+tick.toPrecision(6)).toExponential() : `${+tick.toPrecision(6)}`)
@@ -53,13 +51,11 @@ def figure(x_label: str = "", y_label: str = "", *, x_log: bool = False, y_log: 
 
 
 def style(plot: Plot) -> Plot:
-    """Give any Bokeh figure the house look."""
+    """Give any Bokeh figure the house look. Text and grid keep Bokeh's colours, which a page adapts to its theme."""
     plot.update(outline_line_color=None, toolbar_location=None, styles={"font-size": "12px"})
-    plot.grid.grid_line_color = "#e6e8ec"
     for axis in plot.axis:
         axis.update(axis_line_alpha=0, major_tick_line_alpha=0, minor_tick_line_alpha=0, major_tick_out=2)
-        axis.update(axis_label_text_font=FONT, axis_label_text_color=_INK, axis_label_text_font_style="normal")
-        axis.update(major_label_text_font=FONT, major_label_text_color=_INK)
+        axis.axis_label_text_font_style = "normal"
         if isinstance(axis.axis_label, str) and axis.axis_label:
             axis.axis_label = PlainText(axis.axis_label)  # or a user's $$…$$ would be typeset
     return plot

@@ -18,6 +18,7 @@ from fastdash.views.plots.base import Changes
 from fastdash.views.plots.scene import log_y, one_x
 
 _FILL = {"sizing_mode": "stretch_both"}
+_SCROLL = {"overflow": "hidden auto", "contain": "size"}
 _HINTS = {
     "Roving": "Each parameter over trials. The lattice moves to stay around the posterior.",
     "Candidates": "How probable each threshold function is, given the trials.",
@@ -36,6 +37,8 @@ class Group:
 
     def plot(self, plot: Plot, **layout: Any) -> pn.pane.Bokeh:
         self.plots.append(plot)
+        plot.figure.update(**_FILL | layout)
+        plot.figure.styles = {**plot.figure.styles, "contain": "size"}  # or it would grow, but never shrink again
         return pn.pane.Bokeh(plot.figure, margin=0, **_FILL | layout)
 
     def caption(self, write: Callable[[Scene], Any], **layout: Any) -> shell.html:
@@ -85,7 +88,7 @@ class Board(pn.viewable.Viewer):
         }
         self._menu = pmui.TabMenu(items=list(self._views), active=0, margin=(0, 0, 6, 0), sx=small)
         self._menu.param.watch(self._turn, "active")
-        self._plane, self._side = shell.column(**_FILL), shell.column(scroll="y-auto", **_FILL)
+        self._plane, self._side = shell.column(**_FILL), shell.column(styles=_SCROLL, **_FILL)
         self._strip, self._key = shell.column(**_FILL), shell.row()
         top = shell.row(shell.heading("Probability surface"), self._why)
         self._view = shell.column(
@@ -113,7 +116,7 @@ class Board(pn.viewable.Viewer):
         self._main, self._keys = main, keys = Group(), Group(every=1)
         self._surface = surface = plots.Surface(design, self._why.value)
         surface.figure.on_event(Tap, lambda tap: self._on_tap(None if one_x(design) else tap.x, tap.y))
-        self._plane.objects = [main.plot(surface), keys.caption(surface.legend)]
+        self._plane.objects = [main.plot(surface), keys.caption(surface.legend, min_height=18)]
         stepping = PROCEDURES[design.kind].counts_reversals and not design.model.threshold.uses_x
         marginals = [plots.Marginal(design, name) for name in design.model.free if name == "threshold" or not stepping]
         title = keys.caption(_parameters_title)
@@ -143,7 +146,7 @@ class Board(pn.viewable.Viewer):
 
     def _with_legend(self, plot: Plot, every: float, least: int = 150) -> list[Any]:
         group = self._group(every)
-        return [group.plot(plot, min_height=least), group.caption(plot.legend)]
+        return [group.plot(plot, min_height=least), group.caption(plot.legend, min_height=18)]
 
     def _estimates(self) -> list[Any]:
         table = self._group(1).caption(summary.estimates, styles={"overflow-x": "auto"}, margin=(0, 0, 6, 0))
@@ -152,8 +155,8 @@ class Board(pn.viewable.Viewer):
     def _roving(self) -> list[Any]:
         group, free = self._group(0.4), list(self._design.model.free)
         ribbons = [plots.Roving(self._design, name, labelled=False) for name in free]
-        rows = _rows(group, ribbons, 2 if len(free) > 2 else 1, 110)
-        return [group.caption(_without_lattice), *rows, *(group.caption(r.legend) for r in ribbons[:1])]
+        rows = _rows(group, ribbons, 1 + (len(free) > 2) + (len(free) > 6), 100)
+        return [group.caption(_without_lattice), *rows, *(group.caption(r.legend, min_height=18) for r in ribbons[:1])]
 
     def _joint(self) -> list[Any]:
         if len(free := list(self._design.model.free)) < 2:
