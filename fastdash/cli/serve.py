@@ -1,6 +1,7 @@
 """`fastdash serve`: the dashboard and the HTTP API."""
 
 import argparse
+import gc
 import os
 import sys
 import threading
@@ -41,6 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)  # macOS allows 256 files, and a session holds two
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
+    gc.freeze()  # or each full collection would stall a trial to look through the libraries
     threadpool_limits(1)  # sessions run side by side already
     sys.setswitchinterval(0.001)  # a trial then waits less behind a page that is being drawn
     address = access.url(server.port) + (f"/?token={access.token}" if access.token else "/")
