@@ -13,6 +13,12 @@ DRAWS = 2_000
 _MOST_X = 60
 _LINEARISED = 48  # draws about which the curve is taken as linear in its parameters
 _EFFICIENCY = 0.6  # of real placement, against the best for a known observer and one parameter
+_USUAL_TRIALS = 200
+
+
+def planned_trials(design: Design) -> int:
+    """Of one track. A design that does not say is taken to be of the usual length."""
+    return design.stop.trials_per_track or design.stop.trials or _USUAL_TRIALS
 
 
 class Expectation:

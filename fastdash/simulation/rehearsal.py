@@ -3,22 +3,24 @@
 import math
 import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from fastdash import schema
 from fastdash.design import Design
+from fastdash.diagnostics.expectation import planned_trials
 from fastdash.errors import InputError
 from fastdash.models.arrays import Array, quiet
 from fastdash.simulation.measuring import CURVE, FIELDS
 from fastdash.simulation.results import StudyResults
 from fastdash.simulation.scenarios import AS_EXPECTED, scenarios
 from fastdash.simulation.statistics import crossing, evaluate
-from fastdash.simulation.study import Running, Study
+from fastdash.simulation.study import Running, Several, Study
 
 CURRENT, PINNED = "this design", "the pinned design"
-USUAL_TRIALS = 200  # where the design does not say
+OBSERVERS = 200
 _CHECKPOINTS = 12
 
 
@@ -41,13 +43,13 @@ class Stress(NamedTuple):
     coverage: float  # of the 95% intervals
 
 
-class Rehearsal:
+class Rehearsal(Several):
     """`run` it, or `start` it and read it as it goes. A `pinned` design meets the same observers."""
 
     def __init__(
         self,
         design: Design | str,
-        observers: int = 100,
+        observers: int = OBSERVERS,
         trials: int | None = None,
         seed: int = 0,
         *,
@@ -61,20 +63,15 @@ class Rehearsal:
             raise InputError("the design has tracks. Rehearse one of them, as design.tracks[NAME].")
         self.trials = schema.whole(1)(planned_trials(design) if trials is None else trials, "trials")
         steps = np.geomspace(max(self.trials / 40, 1), self.trials, _CHECKPOINTS).round().astype(int).tolist()
-        self._studies: dict[str, Study] = {}
-        for name, population in scenarios(design, wrong, schema.probability(lapse, "lapse")).items():
-            if name == AS_EXPECTED:
-                designs = {CURRENT: design} | ({PINNED: pinned} if pinned else {})
-                self._studies[name] = Study(
-                    designs, observers, self.trials, seed, population=population, checkpoints=steps
-                )
-            elif stress:
-                fewer = math.ceil(observers / 2)
-                self._studies[name] = Study(
-                    {CURRENT: design}, fewer, self.trials, seed, population=population, checkpoints=[self.trials]
-                )
-        self.planned = sum(study.observers for study in self._studies.values())
-        self._running = {name: Running(study, None, None, None) for name, study in self._studies.items()}
+        others = scenarios(design, wrong, schema.probability(lapse, "lapse"))
+        both, study = (
+            {CURRENT: design} | ({PINNED: pinned} if pinned else {}),
+            partial(Study, trials=self.trials, seed=seed),
+        )
+        studies = {AS_EXPECTED: study(both, observers, population=others.pop(AS_EXPECTED), checkpoints=steps)}
+        for name, population in others.items() if stress else ():
+            studies[name] = study({CURRENT: design}, -(-observers // 4), population=population, checkpoints=steps[-1:])
+        super().__init__({name: Running(each, None, None, None) for name, each in studies.items()})
         self._thread = threading.Thread(target=self._work, name="rehearsal", daemon=True)
 
     def start(self) -> Self:
@@ -90,22 +87,6 @@ class Rehearsal:
         if self.error:
             raise self.error
         return self
-
-    def cancel(self) -> None:
-        for running in self._running.values():
-            running.cancel()
-
-    @property
-    def done(self) -> int:
-        return sum(running.done for running in self._running.values())
-
-    @property
-    def finished(self) -> bool:
-        return all(running.finished for running in self._running.values())
-
-    @property
-    def error(self) -> Exception | None:
-        return next((running.error for running in self._running.values() if running.error), None)
 
     def results(self, scenario: str = AS_EXPECTED) -> StudyResults:
         return self._running[schema.one_of(self._running)(scenario, "scenario")].results()
@@ -133,10 +114,6 @@ class Rehearsal:
             running.work_quietly()
 
 
-def planned_trials(design: Design) -> int:
-    return design.stop.trials_per_track or design.stop.trials or USUAL_TRIALS
-
-
 def sd_quantiles(results: StudyResults, design: str, quantity: str, levels: tuple[float, ...]) -> Array:
     """Over observers, a row for each level and a column for each checkpoint. A curve's SD is its mean over x."""
     sds = results.readings(design, quantity)[..., FIELDS.index("sd")].mean(axis=2)
@@ -146,5 +123,9 @@ def sd_quantiles(results: StudyResults, design: str, quantity: str, levels: tupl
 
 @quiet
 def _reached(trials: Array, errors: Array, goal: float) -> float:
-    within = crossing(trials, errors, goal)
-    return float(np.ceil((within if math.isfinite(within) else trials[-1] * (errors[-1] / goal) ** 2) - 1e-9))
+    needed = crossing(trials, errors, goal)
+    if not math.isfinite(needed):  # 1 / error² goes on growing as it did lately
+        lately, precision = max(len(trials) - 4, 0), errors**-2.0
+        rate = (precision[-1] - precision[lately]) / (trials[-1] - trials[lately])
+        needed = trials[-1] + (goal**-2 - precision[-1]) / np.clip(rate, 0, 2 * precision[-1] / trials[-1])
+    return float(np.ceil(needed - 1e-9))

@@ -1,13 +1,17 @@
 """The populations that a rehearsal tests: the prior's own, and some for which the design is wrong."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
+from fastdash import schema
 from fastdash.design import Design
 from fastdash.diagnostics.expectation import Expectation
+from fastdash.errors import InputError
 from fastdash.models.model import SHAPE_PARAMETERS, Model
 from fastdash.models.psychometric import PSYCHOMETRICS, Psychometric
 from fastdash.models.stimuli import XAxis
@@ -15,11 +19,31 @@ from fastdash.simulation.observer import Observer
 from fastdash.simulation.population import Population
 
 AS_EXPECTED = "As the prior expects"
+_STRIDES = [(1 + 5**0.5) / 2, *np.sqrt([2, 3, 7, 11, 13, 19, 23, 29, 31, 41, 43, 47, 53, 59, 61])]  # none in step
 _OTHER_SHAPE = {"logistic": "gumbel", "weibull": "half_normal", "half_normal": "weibull"}
 
 
 @dataclass(frozen=True)
-class Rippled(Population):
+class Even(Population):
+    """Spread evenly over the prior, however few they are, so that a rehearsal owes less to the luck of the draw."""
+
+    def observer(self, seed: int, index: int) -> Observer:
+        free = Design.load(self.design or "").model.free
+        shifts = self.shift if isinstance(self.shift, Mapping) else dict.fromkeys(free, self.shift)
+        start, strides = np.random.default_rng(seed).random(len(free)), np.resize(_STRIDES, len(free))
+        scores = ndtri((start + index * strides) % 1)
+        names = sorted(free, key=lambda name: name != "slope")  # it matters most, so it gets the most even stride
+        drawn = {
+            n: free[n].to_natural(free[n].from_score(z + shifts.get(n, 0))) for n, z in zip(names, scores, strict=True)
+        }
+        try:
+            return Population(self.design, {**drawn, **self.truth}).observer(seed, index)
+        except InputError:  # the model is undefined there
+            return super().observer(seed, index)
+
+
+@dataclass(frozen=True)
+class Rippled(Even):
     """Their curves leave the design's function by a wave as high as their psychometric function is wide."""
 
     def observer(self, seed: int, index: int) -> Observer:
@@ -41,16 +65,17 @@ def scenarios(design: Design, wrong: dict[str, float] | None = None, lapse: floa
     """`wrong` gives the direction, 1 or -1, in which each named prior is wrong. By default, the first is too low."""
     source = _with_plain_priors(design)
     wrong = dict.fromkeys(list(design.model.free)[:1], 1.0) if wrong is None else wrong
-    found = {AS_EXPECTED: Population(source)}
+    schema.refuse_unknown(wrong, design.model.free, "wrong")
+    found: dict[str, Population] = {AS_EXPECTED: Even(source)}
     for sds in (1, 2, 3) if wrong else ():
-        found[f"Prior wrong by {sds} SD"] = Population(source, shift={n: sds * sign for n, sign in wrong.items()})
-    found[f"Lapses on {100 * lapse:g}% of trials"] = Population(source, _inattentive(design, lapse))
+        found[f"Prior wrong by {sds} SD"] = Even(source, shift={n: sds * sign for n, sign in wrong.items()})
+    found[f"Lapses on {100 * lapse:g}% of trials"] = Even(source, _inattentive(design, lapse))
     if len(design.x.probes) > 1:
         found["Wrong function: a ripple"] = Rippled(source)
     else:
         other = _OTHER_SHAPE.get(design.model.psychometric.name, "logistic")
-        found[f"Wrong function: {other}"] = Population(_with_shape(source, PSYCHOMETRICS[other]))
-    return found | {f"Wrong function: {name}": Population(_as_rival(design, name)) for name in design.setup.rivals}
+        found[f"Wrong function: {other}"] = Even(_with_shape(source, PSYCHOMETRICS[other]))
+    return found | {f"Wrong function: {name}": Even(_as_rival(design, name)) for name in design.setup.rivals}
 
 
 def _inattentive(design: Design, share: float) -> dict[str, float]:

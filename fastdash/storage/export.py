@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fastdash.errors import FileError
+from fastdash.lattice.summaries import ParameterEstimate
 from fastdash.procedures.base import Progress
 from fastdash.session.estimate import Estimate
 from fastdash.session.journal import FORMAT, Reader
@@ -19,7 +20,6 @@ from fastdash.session.track import Track
 from fastdash.storage.tables import cells
 
 _OWN = ("trial", "trial_id", "time", "track", "practice", "proposed_x", "proposed_y", "x", "y", "response")
-_STATISTICS = {"value": "median", "low": "low", "high": "high", "mean": "mean", "sd": "sd"}
 
 
 def session_csv(session: Results, progress: Progress | None = None) -> str:
@@ -46,7 +46,7 @@ def results_csv(estimates: Mapping[str, Estimate], by: str) -> str:
     rows = [
         {
             "trials": e.trials,
-            **_columns(e.parameters),
+            **_estimated(e.parameters),
             **_candidates(e.details),
             "alerts": " ".join(a.code for a in e.alerts),
         }
@@ -117,17 +117,26 @@ def _recorded(session: Results) -> dict[int, list[dict[str, Any]]]:
 
 def _after(track: Track, x: float) -> dict[str, Any]:
     procedure = track.procedure
-    band = dict(zip(("yc_mean", "yc_low", "yc_high"), map(float, track.threshold(x)), strict=True))
-    return band | _columns(procedure.parameters()) | _candidates(procedure.details())
+    found = dict(zip(("yc", "yc_low", "yc_high"), map(float, track.threshold(x)), strict=True))
+    if (posterior := procedure.posterior) is None:
+        found |= _estimated(procedure.parameters())
+    else:  # without the MAP, whose search reads every trial so far
+        for name, prior in posterior.model.free.items():
+            marginal = posterior.marginal(name)
+            natural = prior.to_natural(marginal.quantiles([0.5, (1 - 0.95) / 2, (1 + 0.95) / 2])).tolist()
+            found |= _columns(name, prior.scale, *natural, marginal.mean, marginal.sd)
+    return found | _candidates(procedure.details())
 
 
-def _columns(parameters: Mapping[str, Any]) -> dict[str, float]:
+def _estimated(parameters: Mapping[str, ParameterEstimate]) -> dict[str, float]:
+    each = (_columns(name, e.scale, e.value, e.low, e.high, e.mean, e.sd) for name, e in parameters.items())
+    return {name: value for columns in each for name, value in columns.items()}
+
+
+def _columns(name: str, scale: str, *values: float) -> dict[str, float]:
     """Means and SDs are on the parameter's scale, and their names say so."""
-    return {
-        f"{name}_{'log10_' * (e.scale == 'log10' and field in ('mean', 'sd'))}{label}": getattr(e, field)
-        for name, e in parameters.items()
-        for field, label in _STATISTICS.items()
-    }
+    log = "log10_" * (scale == "log10")
+    return dict(zip((f"{name}_{s}" for s in ("median", "low", "high", f"{log}mean", f"{log}sd")), values, strict=True))
 
 
 def _candidates(details: Mapping[str, Any]) -> dict[str, float]:

@@ -46,9 +46,7 @@ def test_pilots_give_priors_that_are_rehearsed_against_the_old(server, page, tmp
     (table := tmp_path / "pilots.csv").write_text("\n".join(["subject;dB;key", *rows, "p1;3;"]))
     page.goto(server.url + tune_link("threshold"))
     press(page, "Pilots", "tab")
-    with page.expect_file_chooser() as chooser:
-        press(page, "Upload trials")
-    chooser.value.set_files(table)
+    page.get_by_label("Upload trials").set_input_files(table)
     page.get_by_label("y column").fill("dB")
     page.get_by_label("Response column").fill("key")
     for cause, field, value in (
@@ -57,7 +55,7 @@ def test_pilots_give_priors_that_are_rehearsed_against_the_old(server, page, tmp
     ):
         expect(page.get_by_role("alert")).to_contain_text(cause)
         page.get_by_label(field).fill(value)
-        page.get_by_label(field).press("Tab")
+        page.keyboard.press("Tab")
     expect(page.get_by_text("Skipped 1 row (no key): line 82.")).to_be_visible()
     press(page, "Add as pilots")
     expect(page.get_by_text("pilots.csv: p1", exact=True)).to_be_visible()

@@ -8,32 +8,30 @@ from fastdash.simulation.rehearsal import PINNED, Rehearsal
 from fastdash.simulation.scenarios import AS_EXPECTED, scenarios
 
 
-def trials_taken(design, stop, observers):
-    """By fresh observers, in real sessions that end by the stopping rule."""
-    design = design.replace(stop=stop)
-    return [Observer(design, seed=1000 + i).run(Session(design, seed=1000 + i)).count for i in range(observers)]
+def trials_taken(preset, name, sd):
+    """By fresh observers in real sessions, side by side, until their median SD is that small."""
+    design = Design.load(preset).replace(stop=None)
+    pairs = [(Observer(design, seed=1000 + i), Session(design, seed=1000 + i)) for i in range(150)]
+    while np.median([observer.run(session, 1).track().posterior.marginal(name).sd for observer, session in pairs]) > sd:
+        pass
+    return pairs[0][1].count
 
 
 @pytest.mark.parametrize(
-    ("preset", "name", "quantity", "sd", "trials"),
-    [("threshold", "threshold", "threshold", 1.5, 100), ("illusion", "strength", "strength", 0.015, 80)],
+    ("preset", "name", "sd", "rehearsed", "extrapolated"),
+    [("threshold", "threshold", 1.5, 100, False), ("illusion", "strength", 0.011, 60, True)],
 )
-def test_the_predicted_trials_are_within_a_fifth_of_what_fresh_observers_need(preset, name, quantity, sd, trials):
-    needed = Rehearsal(preset, 200, trials, stress=False).run().needed(sd, quantity)
-    taken = trials_taken(Design.load(preset), {"sd": {name: sd}, "trials": 3 * trials}, 200)
-    assert needed.typical == pytest.approx(np.median(taken), rel=0.2)
+def test_the_predicted_trials_are_within_a_fifth_of_what_fresh_observers_need(
+    preset, name, sd, rehearsed, extrapolated
+):
+    needed = Rehearsal(preset, trials=rehearsed, stress=False).run().needed(sd, name)
+    assert (needed.typical > rehearsed) == extrapolated
+    assert needed.typical == pytest.approx(trials_taken(preset, name, sd), rel=0.2)
     assert needed.typical < needed.most
 
 
-def test_a_prediction_beyond_the_rehearsal_is_extrapolated():
-    needed = Rehearsal("illusion", 100, 50, stress=False).run().needed(0.01, "strength")
-    taken = trials_taken(Design.load("illusion"), {"sd": {"strength": 0.01}, "trials": 200}, 100)
-    assert needed.typical > 50
-    assert needed.typical == pytest.approx(np.median(taken), rel=0.2)
-
-
 def test_a_wrong_design_shows():
-    found = {row.scenario: row for row in Rehearsal("illusion", 60, 40).run().stress()}
+    found = {row.scenario: row for row in Rehearsal("illusion", 100, 30).run().stress()}
     sound, far, rippled = (found[name] for name in (AS_EXPECTED, "Prior wrong by 3 SD", "Wrong function: a ripple"))
     assert sound.relative == 1 and sound.coverage > 0.85
     assert far.bias < found["Prior wrong by 1 SD"].bias  # estimates are drawn down towards the prior

@@ -18,7 +18,8 @@ _UNLEARNT = 0.35  # of its prior's SD, left to a parameter after that many
 def undefined(expectation: Expectation) -> Iterator[Finding]:
     model, xs, drawn = expectation.model, expectation.xs, expectation.drawn
     gaps = ~np.isfinite(expectation.curves(xs, drawn))
-    if (share := gaps.any(axis=0).mean()) > _UNDEFINED:
+    gapped = np.asarray(gaps.any(axis=0))
+    if (share := gapped.mean()) > _UNDEFINED:
         worst = xs[gaps.mean(axis=1).argmax()]
         value = "positive, finite value" if model.psychometric.log else "finite value"
         message = f"The threshold function has no {value} for {share:.0%} of the prior, most often at x = {worst:g}."
@@ -28,7 +29,7 @@ def undefined(expectation: Expectation) -> Iterator[Finding]:
             mends = [new_levels("x", sound)] * bool(sound)
         else:
             message += " That part is ruled out, so the prior is not what it seems."
-            mends = [m for name in model.threshold.meanings for m in _avoiding(expectation, name, gaps.any(axis=0))]
+            mends = [m for name in model.threshold.meanings for m in _avoiding(expectation, name, gapped)]
         yield Finding("undefined", "model.threshold", message, tuple(mends))
     for name, wrong in (("slope", drawn["slope"] <= 0), ("guess", drawn["guess"] < 0), ("lapse", drawn["lapse"] < 0)):
         if wrong.mean() > _UNDEFINED:

@@ -8,12 +8,11 @@ from scipy.special import ndtr
 
 from fastdash.design import Design
 from fastdash.diagnostics.checks.finding import Finding, Mend
-from fastdash.diagnostics.expectation import Expectation
+from fastdash.diagnostics.expectation import Expectation, planned_trials
 from fastdash.lattice import grid
 from fastdash.lattice.roving import ROVING
 
 _AUTO = Mend('Set roving to "auto"', {"procedure": {"roving": "auto"}})
-_USUAL_TRIALS = 200  # where the design does not say
 _MOST_STEP = 2.0  # in posterior SDs. Beyond it the engine calls a grid collapsed.
 
 
@@ -39,11 +38,11 @@ def outside(expectation: Expectation) -> Iterator[Finding]:
 
 def coarse(expectation: Expectation) -> Iterator[Finding]:
     design, mode = expectation.design, roving(expectation.design)
-    free, stop = design.model.free, design.stop
+    free = design.model.free
     if mode == "auto" and not any(prior.points for prior in free.values()):
         return
     first_move = ROVING[mode](design.model, design.x.probes).next_check(0)
-    trials = int(min(stop.trials_per_track or stop.trials or _USUAL_TRIALS, first_move))
+    trials = int(min(planned_trials(design), first_move))
     goals = {name: (sd, f"expected after {trials} trials") for name, sd in expectation.expected_sd(trials).items()}
     for name, sd in _wanted(expectation).items() if mode == "off" else ():
         goals[name] = (sd, "that you want")

@@ -42,8 +42,8 @@ class _Reading:
         self.skipped: dict[str, list[int]] = {}
         for role in ("y", "response"):
             if not getattr(columns, role):
-                names = ", ".join(sheet.names[:40])
-                raise InputError(f"the table has no column {role!r}. Set --{role} to one of: {names}.")
+                known = ", ".join(sheet.names[:40])
+                raise InputError(f"the table has no column {role!r}. Set --{role} to one of: {known}.")
         given = {role: text for role in ("x", "y", "response", "total") if (text := getattr(columns, role))}
         self.compared = "==" in given["response"]
         self.formulas = {r: None if "==" in text else formula(sheet, text, r) for r, text in given.items()}

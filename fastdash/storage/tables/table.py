@@ -41,6 +41,8 @@ class TrialTable:
             notes.append(f"Skipped {_count(len(lines), 'row')} ({reason}): line{'s' * (len(lines) > 1)} {where}.")
         if self.columns.total:
             notes.append(f"Read as block counts: {self.columns.response} out of {self.columns.total}.")
+        if (self.response % 1).any():
+            notes.append("Each graded response counts as one trial. If they are proportions of blocks, set --total.")
         if design and len(self):
             low, high = design.y.span
             if np.mean((self.y < low) | (self.y > high)) > 0.5:

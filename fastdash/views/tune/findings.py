@@ -55,9 +55,9 @@ class Findings(pn.viewable.Viewer):
 
     async def _measure(self, design: Design) -> None:
         try:
-            cost = await asyncio.to_thread(measure_cost, design, _LARGEST)
+            cost = str(await asyncio.to_thread(measure_cost, design, _LARGEST))
         except InputError as error:
-            cost = error
+            cost = str(error)
         if design is self._tuning.design:
             self._cost.object = tag("p", cost)
 

@@ -61,25 +61,10 @@ class Leave(pn.viewable.Viewer):
             "experiment.zip",
             lambda: snippets.bundle(self._tuning.design, self._language.value, self._snippet()),
         )
-        narrow, wide = ({"styles": {"flex": f"{share} 1 0", "align-self": "stretch"}} for share in (2, 3))
-        return shell.column(
-            shell.row(
-                shell.card(self._live_note, self._live, title="With a simulated observer", **narrow),
-                shell.card(
-                    self._start_note, shell.row(self._name, self._start), self._link, title="With a participant", **wide
-                ),
-            ),
-            shell.row(
-                shell.card(toml, self._toml, title="The design file", help=snippets.DESIGN_FILE, **narrow),
-                shell.card(
-                    shell.row(self._language, both),
-                    self._script,
-                    title="From your own script",
-                    help="Put it beside the design file",
-                    **wide,
-                ),
-            ),
-        )
+        live = _card(2, "With a simulated observer", self._live_note, self._live)
+        person = _card(3, "With a participant", self._start_note, shell.row(self._name, self._start), self._link)
+        script = _card(3, "From your own script, beside the design file", shell.row(self._language, both), self._script)
+        return shell.column(shell.row(live, person), shell.row(_card(2, "The design file", toml, self._toml), script))
 
     def _snippet(self) -> str:
         return snippets.snippet(self._language.value, self._url, self._lab.folder)
@@ -118,3 +103,7 @@ class Leave(pn.viewable.Viewer):
                 self._link.param.update(session=id, path=self._lab.participant_link(id))
             except (InputError, OSError) as error:
                 self._start_note.object = markup.notice(error, "error")
+
+
+def _card(share: int, title: str, *objects: Any) -> pn.Column:
+    return shell.card(*objects, title=title, styles={"flex": f"{share} 1 0", "align-self": "stretch"})

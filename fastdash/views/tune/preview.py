@@ -31,7 +31,9 @@ _LATTICES = {
 class Preview(pn.viewable.Viewer):
     def __init__(self, tuning: Tuning) -> None:
         super().__init__()
-        self._tuning, self._plane_kind = tuning, ()
+        self._tuning = tuning
+        self._plane_kind: tuple[Any, ...] = ()
+        self._plots: tuple[PriorCurves | PriorSurface, ...] = ()
         self._pinned: Outlook | None = None
         self._densities: dict[tuple[str, bool], tuple[PriorDensity, shell.html, Any]] = {}
         self._track = pmui.Select(label="Track", description="The track to preview and rehearse.", **shell.FIELD)
@@ -54,7 +56,7 @@ class Preview(pn.viewable.Viewer):
             self._track.param.update(options=tracks, visible=bool(tracks))
             try:
                 if other is not (self._pinned and self._pinned.design):
-                    self._pinned = other and Outlook(other)
+                    self._pinned = Outlook(other) if other else None
                 self._draw(Outlook(design))
                 self._problem.object = ""
             except InputError as error:
@@ -64,9 +66,10 @@ class Preview(pn.viewable.Viewer):
         design = outlook.design
         self._make_planes(design)
         self._make_densities(design)
-        for plot in (*self._plots, *(plot for plot, *_ in self._densities.values())):
+        for plot in self._plots:
             draw(plot.changes(outlook, self._pinned))
-        for (name, _), (_, sentence, _) in self._densities.items():
+        for (name, _), (density, sentence, _) in self._densities.items():
+            draw(density.changes(outlook, self._pinned))
             sentence.object = _sentence(outlook, name)
         curves = ("line", theme.ESTIMATE, "Median"), ("area", theme.ESTIMATE, "95%"), _LIMITS
         levels = ", ".join(f"{100 * p:.0f}" for p in PriorSurface.levels(outlook)) + "%"

@@ -6,9 +6,11 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
+from fastdash.design import Design
+from fastdash.diagnostics.expectation import planned_trials
 from fastdash.errors import InputError
 from fastdash.simulation import measuring
-from fastdash.simulation.rehearsal import CURRENT, Rehearsal, planned_trials, sd_quantiles
+from fastdash.simulation.rehearsal import CURRENT, OBSERVERS, Rehearsal, sd_quantiles
 from fastdash.views import markup, shell, theme
 from fastdash.views.markup import tag
 from fastdash.views.plots.base import draw
@@ -18,7 +20,15 @@ from fastdash.views.upload import SHOWN_PLACEHOLDER
 
 MAX_OBSERVERS, MAX_TRIALS = 2_000, 10_000
 _PERIOD = 400  # milliseconds between looks
-_CURVE = "Threshold"
+_CURVE = "Threshold curve"
+_HELP = {
+    "Observers": "Drawn from the prior. Each wrong case gets a quarter as many.",
+    "Trials": "For each observer.",
+    "Wrong prior": "Where the truth lies when the prior is wrong by 1, 2 and 3 SD.",
+    "Lapses (%)": "The trials that a lapsing observer answers at random.",
+    "Precision of": "The threshold curve, averaged over x, or one parameter.",
+    "SD wanted": "On that scale. A 95% interval is about 4 SDs wide.",
+}
 
 
 class Rehearse(pn.viewable.Viewer):
@@ -26,51 +36,23 @@ class Rehearse(pn.viewable.Viewer):
         super().__init__()
         self._tuning, self._shown, self._planned = tuning, -1, 0
         self._rehearsal: Rehearsal | None = None
-        self._pinned = self._ticker = None
-
-        def field(kind: type, label: str, help: str, width: int, **options: Any) -> Any:
-            return kind(label=label, description=help, size="small", width=width, margin=(7, 5), **options)
-
-        self._observers = field(
-            pmui.IntInput,
-            "Observers",
-            "Each wrong case gets half as many.",
-            125,
-            value=100,
-            start=2,
-            end=MAX_OBSERVERS,
-            step=50,
-        )
-        self._trials = field(
-            pmui.IntInput, "Trials", "For each observer.", 125, value=1, start=1, end=MAX_TRIALS, step=50
-        )
-        self._wrong = field(
-            pmui.Select, "Wrong prior", "Where the truth lies when the prior is wrong by 1, 2 and 3 SD.", 220
-        )
-        self._lapse = field(
-            pmui.FloatInput,
-            "Lapses (%)",
-            "Trials on which a lapsing observer does not attend.",
-            125,
-            value=10,
-            start=0,
-            end=90,
-            step=5,
-        )
-        self._quantity = field(
-            pmui.Select, "Precision of", "The threshold curve, averaged over x, or one parameter.", 190
-        )
-        self._goal = field(pmui.TextInput, "SD wanted", "On that scale. A 95% interval is about 4 SDs wide.", 125)
+        self._pinned: Design | None = None  # as it was when the rehearsal began
+        self._ticker: Any = None
+        self._observers = _field(pmui.IntInput, "Observers", value=OBSERVERS, start=2, end=MAX_OBSERVERS, step=50)
+        self._trials = _field(pmui.IntInput, "Trials", value=1, start=1, end=MAX_TRIALS, step=50)
+        self._wrong = _field(pmui.Select, "Wrong prior", width=220)
+        self._lapse = _field(pmui.FloatInput, "Lapses (%)", value=10, start=0, end=90, step=5)
+        self._quantity, self._goal = _field(pmui.Select, "Precision of", width=190), _field(pmui.TextInput, "SD wanted")
         self._goal.theme_config = SHOWN_PLACEHOLDER
         self._button = pmui.Button(label="Rehearse", on_click=self._press, width=110, margin=(8, 5))
         self._progress = pmui.LinearProgress(
             value=0, variant="determinate", visible=False, sizing_mode="stretch_width", margin=(4, 5)
         )
         self._notice, self._answer, self._stress = shell.html(margin=(0, 5)), shell.html(align="center"), shell.html()
-        self._plots = outcomes.Precision(), outcomes.Recovery(), outcomes.Coverage()
+        self._plots: list[Any] = [outcomes.Precision(), outcomes.Recovery(), outcomes.Coverage()]
         self._legends = [shell.html() for _ in self._plots]
         self._results = shell.column()
-        self._quantity.param.watch(lambda _: self._goal.param.update(value="") and self._show(), "value")
+        self._quantity.param.watch(self._choose, "value")
         self._goal.param.watch(lambda _: self._show(), "value")
         tuning.param.watch(lambda *_: self._follow(), ["design", "pinned", "track"])
         pn.state.on_session_destroyed(lambda _: self._rehearsal and self._rehearsal.cancel())
@@ -101,6 +83,10 @@ class Rehearse(pn.viewable.Viewer):
         _offer(self._wrong, list(self._ways))
         self._say()
 
+    def _choose(self, _: Any) -> None:
+        self._goal.value = ""  # it was in the units of something else
+        self._show()
+
     def _say(self) -> None:
         rehearsal, tuning = self._rehearsal, self._tuning
         if rehearsal is None:
@@ -109,28 +95,24 @@ class Rehearse(pn.viewable.Viewer):
             self._notice.object = markup.notice(f"The rehearsal stopped: {rehearsal.error}", "error")
         elif not (rehearsal.done or rehearsal.finished):
             self._notice.object = tag("small", "Testing observers drawn from the prior…")
+        elif (rehearsal.design, self._pinned) != (tuning.part(tuning.design), tuning.other):
+            self._notice.object = markup.notice("These results are from before your last change. Rehearse again.")
         else:
-            stale = (rehearsal.design, self._pinned) != (tuning.part(tuning.design), tuning.other)
-            self._notice.object = (
-                markup.notice("These results are from before your last change. Rehearse again.") * stale
-            )
+            self._notice.object = ""
 
     def _press(self, _: Any) -> None:
         if self._ticker and self._rehearsal:
             self._rehearsal.cancel()
             return
-        tuning, settings = (
-            self._tuning,
-            {"wrong": self._ways.get(self._wrong.value, {}), "lapse": (self._lapse.value or 0) / 100},
-        )
+        design, pinned = self._tuning.part(self._tuning.design), self._tuning.other
+        size = self._observers.value, self._trials.value
+        wrong, lapse = self._ways.get(self._wrong.value, {}), (self._lapse.value or 0) / 100
         try:
-            rehearsal = Rehearsal(
-                tuning.part(tuning.design), self._observers.value, self._trials.value, pinned=tuning.other, **settings
-            )
+            rehearsal = Rehearsal(design, *size, pinned=pinned, wrong=wrong, lapse=lapse)
         except InputError as error:
             self._notice.object = markup.notice(f"Cannot rehearse: {error}", "error")
             return
-        self._rehearsal, self._pinned, self._shown = rehearsal.start(), tuning.other, -1
+        self._rehearsal, self._pinned, self._shown = rehearsal.start(), pinned, -1
         self._ticker = pn.state.add_periodic_callback(self._tick, _PERIOD)
         self._results.styles = {"opacity": "0.4"}
         self._tick()
@@ -146,7 +128,7 @@ class Rehearse(pn.viewable.Viewer):
             self._button.param.update(
                 label="Rehearse" if finished else "Stop", variant="contained" if finished else "outlined"
             )
-            self._progress.param.update(visible=not finished, value=100 * done // rehearsal.planned)
+            self._progress.param.update(visible=not finished, value=OBSERVERS * done // rehearsal.planned)
             self._say()
             if done != self._shown:
                 self._shown = done
@@ -208,6 +190,10 @@ class Rehearse(pn.viewable.Viewer):
             shell.row(*plots, height=255, styles={"min-height": "33vh"}),
             shell.card(self._stress, title="When the design is wrong", help="After the last trial"),
         ]
+
+
+def _field(kind: type, label: str, width: int = 125, **options: Any) -> Any:
+    return kind(label=label, description=_HELP[label], size="small", width=width, margin=(7, 5), **options)
 
 
 def _offer(select: pmui.Select, options: list[str]) -> None:
