@@ -28,7 +28,7 @@ class Cost:
     trials: int  # that were timed
 
     def __str__(self) -> str:
-        size = f"{self.points:,} lattice points, about {float(f'{self.megabytes:.2g}'):,g} MB of memory"
+        size = f"{self.points:,} lattice points, about {float(f'{max(self.megabytes, 0.1):.2g}'):,g} MB of memory"
         if self.typical_ms is None:
             return f"{size}. That is too large to time here: use fastdash check."
         typical, slowest = (f"{float(f'{ms:.2g}'):,g} ms" for ms in (self.typical_ms, self.slowest_ms))

@@ -103,41 +103,35 @@ def titled(rehearsal: Rehearsal, quantity: str) -> str:
     """A quantity with its units."""
     if quantity != CURVE:
         return quantity
-    return f"the threshold ({'log10 ' * rehearsal.design.model.psychometric.log}{rehearsal.design.y.label})"
+    return f"the {'log10 ' * rehearsal.design.model.psychometric.log}threshold, in “{rehearsal.design.y.label}”"
 
 
 def answer(rehearsal: Rehearsal, quantity: str, goal: float) -> Markup:
     """How many trials are needed."""
+    results, needed = rehearsal.results(), rehearsal.needed(goal, quantity)
 
     def trials(count: float) -> str:
         if count > _FARTHEST * rehearsal.trials:
             return f"over {_FARTHEST * rehearsal.trials:,} trials"
-        first = "at most " * int(count <= results.checkpoints[0])
-        return (
-            f"{first}{count:,.0f} trials"
-            if count <= rehearsal.trials
-            else f"about {float(f'{count:.2g}'):,.0f} trials*"
-        )
+        if count > rehearsal.trials:
+            return f"about {float(f'{count:.2g}'):,.0f} trials*"
+        return f"{'at most ' * int(count <= results.checkpoints[0])}{count:,.0f} trial{'s' * (count != 1)}"
 
-    results, needed = rehearsal.results(), rehearsal.needed(goal, quantity)
-    target = f"an SD of {number(goal)} on {titled(rehearsal, quantity)}"
-    known = not math.isnan(needed.typical)
-    headline = (
-        f"You need {trials(needed.typical)} for {target}." if known else "Too few observers end with an interval."
-    )
-    others = {
-        "Nine observers in ten get there by {}.": needed.most,
-        "The real error (RMSE) is that small after {}.": needed.error,
+    target = f"{number(goal)} on {titled(rehearsal, quantity)}"
+    counts = {
+        f"You need {trials(needed.typical)} for an SD of {target}.": needed.typical,
+        f"That is for the median observer; to get nine in ten there takes {trials(needed.most)}.": needed.most,
+        f"A real error (RMSE) of {number(goal)} takes {trials(needed.error)}.": needed.error,
     }
     if compared(results, quantity):
-        others["The pinned design needs {}."] = rehearsal.needed(goal, quantity, PINNED).typical
-    said = ["That is for the median observer."] * known
-    said += [sentence.format(trials(count)) for sentence, count in others.items() if not math.isnan(count)]
-    notes = [f"*Extrapolated beyond the {rehearsal.trials:,} trials rehearsed."] * (
-        "trials*" in headline + "".join(said)
-    )
-    notes += [f"Still rough: only {results.observers} observers."] * (results.observers < _FEW)
-    return tag("h1", headline, style="font-size: 17px") + tag("p", " ".join(said), " ", tag("small", " ".join(notes)))
+        pinned = rehearsal.needed(goal, quantity, PINNED).typical
+        counts[f"The pinned design needs {trials(pinned)}."] = pinned
+    said = [sentence for sentence, count in counts.items() if not math.isnan(count)]
+    notes = [f"*Extrapolated from {rehearsal.trials:,}."] * ("trials*" in "".join(said))
+    notes += ["Too many observers end without an interval to say more."] * math.isnan(needed.most)
+    notes += [f"Still rough: only {results.observers} simulated."] * (results.observers < _FEW)
+    rest = tag("p", " ".join(said[1:]), " ", tag("small", " ".join(notes)))
+    return tag("h1", *said[:1], style="font-size: 17px") + rest
 
 
 def stress(rehearsal: Rehearsal, quantity: str) -> Markup:

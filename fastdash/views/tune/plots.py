@@ -18,6 +18,7 @@ from fastdash.views.plots.base import Changes, Plot, columns, picture, source, s
 from fastdash.views.plots.parameters import label
 from fastdash.views.plots.scene import Axis, log_y, one_x
 
+CONTOUR = theme.SERIES[6]
 PINNED = {"line_color": theme.TRUTH, "line_width": 2, "line_dash": [6, 4]}
 _POINTS, _HIGH = 64, 72  # along x, and up the surface
 _CURVES, _BAND, _AVERAGED = 40, 600, 150  # draws
@@ -125,7 +126,7 @@ class PriorSurface(_Plane):
         super().__init__(design)
         self._shade, self._contours = self._image(theme.POSITIVE, 0.6), source("x", "0", "1", "2")
         for name in "012":
-            self.figure.line("x", name, source=self._contours, color=theme.ESTIMATE, line_width=1.5, line_dash=[2, 3])
+            self.figure.line("x", name, source=self._contours, color=CONTOUR, line_width=2, line_dash=[2, 3])
 
     @quiet
     def changes(self, outlook: Outlook, pinned: Outlook | None) -> Changes:
@@ -150,7 +151,7 @@ class PriorDensity(Plot):
     def __init__(self, design: Design, name: str) -> None:
         self.name, self.figure = (
             name,
-            (plot := theme.figure(label(design, name), sizing_mode="stretch_width", height=116)),
+            (plot := theme.figure(label(design, name))),
         )
         self._data, self._ticks = source("x", "density", "pinned"), source("x")
         plot.varea("x", 0, "density", source=self._data, color=theme.ESTIMATE, alpha=0.2)

@@ -16,7 +16,7 @@ from fastdash.views import markup, shell, theme
 from fastdash.views.markup import number, tag
 from fastdash.views.plots.base import draw
 from fastdash.views.plots.scene import log_y, one_x
-from fastdash.views.tune.plots import Outlook, PriorCurves, PriorDensity, PriorSurface
+from fastdash.views.tune.plots import CONTOUR, Outlook, PriorCurves, PriorDensity, PriorSurface
 from fastdash.views.tune.state import Tuning
 
 _LIMITS, _PINNED = ("line", theme.NEGATIVE, "y limits"), ("dashed", theme.TRUTH, "Pinned")
@@ -40,8 +40,10 @@ class Preview(pn.viewable.Viewer):
         self._track.param.watch(lambda event: tuning.param.update(track=event.new or ""), "value")
         self._legends = shell.html(), shell.html()
         self._problem, self._about = shell.html(margin=(0, 5)), shell.html()
-        self._planes = shell.row(height=300, styles={"min-height": "40vh"})
-        self._priors = pn.FlexBox(sizing_mode="stretch_width", gap="4px 16px")
+        self._planes = shell.row(height=300, styles={"min-height": "calc(70vh - 235px)"})
+        self._priors = shell.row(
+            styles={"flex-wrap": "wrap", "gap": "4px 16px"}
+        )  # a FlexBox's new plots miss the theme
         tuning.param.watch(lambda *_: self._show(), ["design", "pinned", "track"])
         self._show()
 
@@ -76,7 +78,7 @@ class Preview(pn.viewable.Viewer):
         self._legends[0].object = markup.legend(*curves, *[_PINNED] * bool(self._pinned))
         self._legends[1].object = markup.legend(
             ("area", theme.POSITIVE, "P(positive)"),
-            ("dotted", theme.ESTIMATE, levels),
+            ("dotted", CONTOUR, levels),
             *[_LEVELS] * (bool(design.x.levels) and not one_x(design)),
         )
         fixed = [f"{name} is fixed at {number(p.a)}." for name, p in design.model.priors.items() if p.fixed]
@@ -101,15 +103,20 @@ class Preview(pn.viewable.Viewer):
 
         def make(name: str) -> tuple[PriorDensity, shell.html, Any]:
             plot, sentence = PriorDensity(design, name), shell.html()
-            view = pn.Column(_pane(plot), sentence, styles={"flex": "1 1 280px", "min-width": "0"})
+            view = pn.Column(
+                _pane(plot, height=112, styles={"min-height": "14.5vh"}),
+                sentence,
+                styles={"flex": "1 1 280px", "min-width": "0"},
+            )
             return plot, sentence, view
 
         self._densities = {key: self._densities.get(key) or make(key[0]) for key in keys}
         self._priors.objects = [view for *_, view in self._densities.values()]
 
 
-def _pane(plot: Any) -> pn.pane.Bokeh:
-    return pn.pane.Bokeh(plot.figure, margin=0, sizing_mode=plot.figure.sizing_mode)
+def _pane(plot: Any, **size: Any) -> pn.Column:
+    pane = pn.pane.Bokeh(plot.figure, margin=0, sizing_mode="stretch_both")
+    return pn.Column(pane, sizing_mode="stretch_width" if size else "stretch_both", **size)
 
 
 def _sentence(outlook: Outlook, name: str) -> Markup:

@@ -187,7 +187,7 @@ class Rehearse(pn.viewable.Viewer):
         )
         return [
             shell.card(shell.row(self._answer, self._quantity, self._goal)),
-            shell.row(*plots, height=255, styles={"min-height": "33vh"}),
+            shell.row(*plots, height=255, styles={"min-height": "min(100vh - 510px, 30vw)"}),
             shell.card(self._stress, title="When the design is wrong", help="After the last trial"),
         ]
 
