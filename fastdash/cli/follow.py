@@ -24,7 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_dir(parser)
     about = {field.name: field.metadata["help"] for field in fields(Columns)}
     for name, form in _OPTIONS.items():
-        parser.add_argument(f"--{name}", metavar=form, help=about[name], action="append" if name == "where" else None)
+        parser.add_argument(
+            f"--{name}", metavar=form, help=about[name], action="append" if name == "where" else "store"
+        )
 
 
 def run(arguments: argparse.Namespace) -> None:

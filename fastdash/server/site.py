@@ -2,6 +2,7 @@
 
 import logging
 import mimetypes
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ def listen(lab: Lab, access: Access, port: int) -> Any:
     """A Bokeh server that has its port, and answers once it is run."""
     logging.getLogger("tornado.access").disabled = True  # addresses hold tokens and participants' keys
     logging.getLogger("bokeh.server.util").setLevel(logging.ERROR)  # it warns of the "*" below
+    warnings.filterwarnings("ignore", "reference already known")  # the browser echoes what a fold has just been sent
     mimetypes.add_type("text/javascript", ".js")  # Windows may call it plain text, which browsers refuse to run
     routes = [
         *api.routes(lab),

@@ -4,6 +4,7 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -145,11 +146,16 @@ class Followers:
             except NotFound:
                 order.unlink(missing_ok=True)
             except (ValueError, OSError) as error:
-                logging.getLogger(__name__).warning("%s is not in step with its table: %s", id, error)
+                _warn_once(f"{id} is not in step with its table: {error}")
 
     def _follower(self, order: Path) -> Follower:
         fields = json.loads(order.read_text())
         return Follower(self._lab.folder / fields["table"], Columns(**fields["columns"]))
+
+
+@lru_cache(MAX_FOLLOWED)
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def _orders(lab: Lab) -> Path:

@@ -17,7 +17,7 @@ def guarded(tmp_path_factory):
     """With a token, so that the page, its socket and its downloads all have to pass the gate."""
     with Server(tmp_path_factory.mktemp("data"), "--token", "open-sesame") as running:
         yield running
-        assert "Traceback" not in running.log()
+        assert "Traceback" not in running.log(), running.log()
 
 
 @pytest.fixture

@@ -67,7 +67,6 @@ class _Form(pn.viewable.Viewer):
             try:
                 name = self._name.value_input.strip() or None
                 self._outcome.object = await self._start(self._designs[self._design.value], name)
-                self._name.param.update(value="", value_input="")
             except (InputError, OSError) as error:
                 self._outcome.object = markup.notice(error, "error")
 
