@@ -94,7 +94,15 @@ def frame(name: str, main: Sequence[Any], sidebar: Sequence[Any] = (), **options
     )
     with pn.util.edit_readonly(page):
         page.busy = False  # it follows a process-wide flag, which would keep every closed page alive and working
+    pn.state.on_session_destroyed(_forget)
     return page
+
+
+def _forget(context: Any) -> None:
+    """Panel never drops a tab's notification area from its register, and through it would keep the whole tab."""
+    for ref, (_, _, document, _) in list(pn.state._views.items()):
+        if document is context._document:
+            del pn.state._views[ref]
 
 
 class html(pn.pane.HTML):
