@@ -38,11 +38,13 @@ def report(results: Results, observer: Observer | None = None, *, brief: bool = 
 
 
 def _facts(results: Results) -> str:
-    state = f"finished ({results.stop_reason})" if results.finished else "not finished"
-    started = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(results.started))
-    source = [results.path.name] if results.path else []
-    source += [f"responses {results.info['responses']}"] if "responses" in results.info else []
-    return " · ".join([*source, f"{results.count:,} trials", state, f"started {started}", f"seed {results.seed}"])
+    facts = [results.path and results.path.name, results.info.get("table"), f"{results.count:,} trials"]
+    if "responses" in results.info:
+        facts.append(f"responses {results.info['responses']}")
+    if "table" not in results.info:  # which was run elsewhere, at some other time
+        facts.append(f"finished ({results.stop_reason})" if results.finished else "not finished")
+        facts += [time.strftime("started %Y-%m-%d %H:%M UTC", time.gmtime(results.started)), f"seed {results.seed}"]
+    return " · ".join(str(fact) for fact in facts if fact)
 
 
 def _estimates(scene: Scene, row: Row) -> Iterator[Markup]:

@@ -18,7 +18,7 @@ from fastdash.views.plots import Scene, Timeline
 
 T = TypeVar("T")
 LINGER = 2  # seconds for which an idle thread waits for more work
-UNWATCHED = 10  # seconds without a look, after which playing waits: the tab is closed or hidden
+UNWATCHED = 6  # seconds without a look, after which playing waits: the tab is closed
 _BURST = 1  # seconds for which a link's trials are run without a look
 
 
@@ -77,6 +77,7 @@ class Runner:
                 future.set_result(read())
             except Exception as error:
                 future.set_exception(error)
+            self._looked = time.monotonic()
 
         with self._lock:
             self._jobs.put(job)
@@ -120,7 +121,6 @@ class Runner:
 
     def see(self) -> tuple[Moment, Scene]:
         """The scene is good only until the job ends."""
-        self._looked = time.monotonic()
         with self.feed.results() as results:
             name = self.track if self.track in results.design.tracks else results.tracks[0].name
             track, timeline, total = results.track(name), self._timelines[name], results.count
