@@ -73,7 +73,7 @@ def rows(folder):
             subprocess.run, [sys.executable, "-m", "fastdash", "check", path], check=True, capture_output=True
         )
         yield "`fastdash check`", size, duration(seconds(command, 1)), ""
-    for observers in (20, 200):
+    for observers in (10, 100):
         took = seconds(Rehearsal(CSF, observers).run, 1)
         yield "A whole rehearsal, wrong cases included", f"{observers} observers × 200 trials", duration(took), ""
     pilot = Observer(CSF).run(Session(CSF, seed=0))

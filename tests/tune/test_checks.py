@@ -117,3 +117,8 @@ def test_the_command_prints_the_same(tmp_path, capsys):
     assert "lattice points" in printed
     assert main(["check", "csf", "--json", "--strict"]) == 0
     assert json.loads(capsys.readouterr().out)["findings"] == []
+
+
+def test_no_mend_asks_a_grating_for_more_than_full_contrast():
+    design = Design.load("csf").replace(x={"levels": [0.5, 1, 2, 4, 8, 100]})
+    assert [mend.apply(design).y.span for mend in check(design)[0].mends] == [(-4, 0)]

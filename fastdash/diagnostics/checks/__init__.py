@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from fastdash.design import Design
+from fastdash.design import Design, participant
 from fastdash.diagnostics.checks import coverage, lattice, units
 from fastdash.diagnostics.checks.finding import Finding, Mend
 from fastdash.diagnostics.expectation import Expectation
@@ -51,13 +51,23 @@ def _with_working_mends(found: Finding, look: Check, design: Design) -> Finding:
     working: list[Mend] = []
     for mend in found.mends:
         try:
-            if all(other.key != found.key for other in look(Expectation(mend.apply(design)))):
+            mended = mend.apply(design)
+            cleared = all(other.key != found.key for other in look(Expectation(mended)))
+            if cleared and _showable(mended) >= _showable(design):
                 working.append(mend)
         except InputError:
             continue
         if len(working) == _MOST_MENDS:
             break
     return replace(found, mends=tuple(working))
+
+
+def _showable(design: Design) -> bool:
+    """Whether a built-in task can show it. A grating has no contrast above 1, however much one would help."""
+    try:
+        return bool(participant.check(design))
+    except InputError:
+        return False
 
 
 def _in_track(found: Finding, design: Design, name: str) -> Finding:
