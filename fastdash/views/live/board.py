@@ -109,11 +109,11 @@ class Board(pn.viewable.Viewer):
 
     @property
     def groups(self) -> list[Group]:
-        return [self._main, self._keys, *self._beside]
+        return [self._main, self._bars, self._keys, *self._beside]
 
     def adopt(self, design: Design) -> None:
         self._design, self.outline = design, outline(design)
-        self._main, self._keys = main, keys = Group(), Group(every=1)
+        self._main, self._bars, self._keys = main, bars, keys = Group(), Group(every=0.15), Group(every=1)
         self._surface = surface = plots.Surface(design, self._why.value)
         surface.figure.on_event(Tap, lambda tap: self._on_tap(None if one_x(design) else tap.x, tap.y))
         self._plane.objects = [main.plot(surface), keys.caption(surface.legend, min_height=18)]
@@ -121,7 +121,7 @@ class Board(pn.viewable.Viewer):
         marginals = [plots.Marginal(design, name) for name in design.model.free if name == "threshold" or not stepping]
         title = keys.caption(_parameters_title)
         self._key.objects = [title, *(keys.caption(m.legend, sizing_mode=None) for m in marginals[:1])]
-        self._strip.objects = _rows(main, marginals, 8, 120)
+        self._strip.objects = _rows(bars, marginals, 8, 120)
         if design.kind != "fast" and not one_x(design) and self._menu.active == 0:
             self._menu.active = list(self._views).index("Track")
         self._fill_side()

@@ -19,6 +19,7 @@ from fastdash.views.plots import Scene, Timeline
 T = TypeVar("T")
 LINGER = 2  # seconds for which an idle thread waits for more work
 UNWATCHED = 6  # seconds without a look, after which playing waits: the tab is closed
+_ASIDE = 0.02  # seconds after a look, in which the page can send its frame without a fight for the interpreter
 _BURST = 1  # seconds for which a link's trials are run without a look
 
 
@@ -78,6 +79,8 @@ class Runner:
             except Exception as error:
                 future.set_exception(error)
             self._looked = time.monotonic()
+            if self.playing:
+                time.sleep(_ASIDE)
 
         with self._lock:
             self._jobs.put(job)

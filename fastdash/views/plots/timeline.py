@@ -11,7 +11,7 @@ from fastdash.session.trial import Trial
 
 MOST_CHECKPOINTS = 16
 CHECKPOINT_NODES = 4_000_000  # in all checkpoints together
-MOST_ROWS = 120
+MOST_ROWS = 100
 
 
 class Trace(NamedTuple):
