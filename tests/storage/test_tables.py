@@ -109,8 +109,13 @@ def test_jspsych_rows_are_skipped_and_listed():
 )
 def test_block_counts_become_their_trials(content, options):
     x, y, response = read_trials(content, **options).data(Design.load("threshold"))
-    assert (x.tolist(), y.tolist()) == ([0] * 16, [10] * 8 + [20] * 8)
-    assert (response[:8].sum(), response[8:].sum(), set(response)) == (3, 7, {0, 1})
+    assert (x.tolist(), y.tolist()) == ([0] * 16, [10, 20] * 8)
+    assert (response[y == 10].sum(), response[y == 20].sum(), set(response)) == (3, 7, {0, 1})
+
+
+def test_a_last_block_that_is_all_correct_is_no_streak():
+    table = read_trials(text("level,correct,total", "10,61,120", "20,89,120", "40,120,120"))
+    assert table.fit("threshold").estimate().alerts == ()
 
 
 def test_a_running_count_is_not_taken_for_block_sizes():

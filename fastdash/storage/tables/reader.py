@@ -174,7 +174,7 @@ class _Reading:
         raise InputError(f"line {line}: {brief(odd)} is not a response such as 1/0 or yes/no ({coded}). {mend}")
 
     def expand(self, correct: Array, total: Array) -> tuple[Array, Array]:
-        """Each block as its trials, with the correct ones spread evenly, since their order is not known."""
+        """Each block as its trials. Their order is not known, so they are spread evenly, which raises no alert."""
         if (correct[self.kept] <= 1).all() and (correct[self.kept] % 1).any():  # proportions
             correct = np.round(np.where(self.kept, correct, 0) * np.where(self.kept, total, 0))
         self.refuse(
@@ -187,6 +187,8 @@ class _Reading:
         counts = total[self.kept].astype(int)
         rows = np.repeat(np.flatnonzero(self.kept), counts)
         place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+        order = np.argsort((place + 0.5) / total[rows], kind="stable")
+        rows, place = rows[order], place[order]
         return rows, (place + 1) * correct[rows] // total[rows] - place * correct[rows] // total[rows]
 
     def participants(self, rows: Array) -> Array | None:
