@@ -121,7 +121,8 @@ class DesignEditor(pn.viewable.Viewer):
         return [Adder(), *made]
 
     def _file(self) -> list[Any]:
-        return [shell.html(tag("small", "Every key, tracks included. Edits apply when you leave the box.")), self._text]
+        hint = tag("small", "Every key, tracks too. Leave the box to apply.")
+        return [shell.html(hint, margin=4), self._text]
 
     def _table(self, table: str, attribute: str, *only: str, but: edits.Path = ()) -> list[Field]:
         return from_schema(table, attrgetter(attribute), self.design, *only, but=but)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import MISSING, fields
 from functools import reduce
 from typing import Any
 
@@ -112,14 +111,8 @@ def _psychometric(tables: Tables, name: str, design: Design) -> None:
 
 
 def _procedure(tables: Tables, kind: str, design: Design) -> None:
-    procedure, (low, high) = PROCEDURES[kind], design.y.span
-    step = _rounded(_width(design.y.span) / 8, 1)
-    start = design.y.nearest(design.x.span[0], _rounded(low + 0.75 * (high - low)))
-    guesses = {"start": start, "steps": [step, step / 2, step / 4], "step": step, "min_step": step / 16}
-    needed = (f.name for f in fields(procedure.Options) if f.default is MISSING)
-    tables["procedure"] = {"kind": kind, **{name: guesses.get(name) for name in needed}}
-    tables["candidates"] = None
-    if not procedure.counts_reversals and "stop" in tables:
+    tables |= {"procedure": {"kind": kind}, "candidates": None}
+    if not PROCEDURES[kind].counts_reversals and "stop" in tables:
         tables["stop"]["reversals"] = None
 
 
