@@ -18,6 +18,8 @@ from fastdash.errors import InputError
 T = TypeVar("T")
 BATCH_SECONDS = 0.25  # long enough to hide the cost of sending a job, short enough for a lively progress bar
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+_POOLS: dict[int, Any] = {}  # by size, for all threads; loky's reusable executor would give each thread its own
+_POOLS_LOCK = threading.Lock()
 
 
 def run_jobs(
@@ -72,14 +74,19 @@ def _serve() -> None:
 @contextmanager
 def _local(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """The workers stay for a while afterwards, so that the next study starts at once."""
-    pool = loky.get_reusable_executor(workers, timeout=120, initializer=_serve, env=_ONE_THREAD)
+    with _POOLS_LOCK:
+        if workers not in _POOLS:
+            _POOLS[workers] = loky.ProcessPoolExecutor(workers, timeout=120, initializer=_serve, env=_ONE_THREAD)
+        pool = _POOLS[workers]
     try:
         yield pool, lambda: workers
     except KeyboardInterrupt:
+        _POOLS.pop(workers, None)
         pool.shutdown(kill_workers=True)
         raise
     except loky.BrokenProcessPool:
-        raise InputError("a worker process died, perhaps for want of memory. Use fewer workers.") from None
+        _POOLS.pop(workers, None)
+        raise InputError("a worker process died, perhaps for want of memory. Try again with fewer workers.") from None
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Studies: the same observers for all, measures against known answers, and any number of workers."""
 
 import json
+import os
 import time
 
 import numpy as np
@@ -116,6 +117,15 @@ def test_cancelling_keeps_what_is_done():
     assert not results.complete
     first = results.estimates().observer[0]
     assert (results.readings(ZEST.name)[0] == study.simulate(first)[ZEST.name]["curve"]).all()
+
+
+def test_studies_share_their_workers_and_get_new_ones_if_one_dies():
+    study = Study(ZEST, 6, 1, measure=lambda *_: {"pid": np.array([[os.getpid()]])})
+    started = [study.start(2) for _ in range(3)]
+    assert len(np.unique([running.wait().readings(ZEST.name, "pid") for running in started])) <= 2
+    with pytest.raises(InputError, match="a worker process died"):
+        Study(ZEST, 2, 1, measure=lambda *_: os._exit(1)).run(2)
+    assert study.run(2).complete
 
 
 def test_an_interrupt_keeps_what_is_done():
