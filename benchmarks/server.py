@@ -131,12 +131,11 @@ def following() -> Rows:
 
 def tabs() -> Rows:
     with serving() as server:
-        process, sizes = psutil.Process(server.process.pid), []
-        for _ in range(4):
-            for path in [*PAGES] * 10:
-                asyncio.run(_visit(server, path))
-            sizes.append(f"{process.memory_info().rss / 1e6:.0f}")
-        yield "The server's memory, after each 50 tabs", "200 tabs, of all pages", f"{', '.join(sizes)} MB", "flat"
+        for count, path in enumerate([*PAGES] * 40, 1):
+            asyncio.run(_visit(server, path))
+            if count % 50 == 0:
+                size = f"{psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB"
+                yield "The server's memory", f"{count} tabs opened and closed, of all pages", size, "flat"
 
 
 async def _visit(server: Server, path: str) -> None:
