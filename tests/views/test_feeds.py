@@ -130,3 +130,12 @@ def test_a_refused_design_leaves_a_table_as_it_was():
     assert "negative" in runner.problem
     moment, _ = runner.look(runner.see).result()
     assert (moment.design, moment.total) == (CSF, 2)
+
+
+def test_a_table_says_how_far_its_fit_has_come(monkeypatch):
+    table, shares = read_trials(b"x,y,response\n" + b"1,-2,1\n2,-3,0\n" * 2), []
+    feed, fit = Replayed(table, "t.csv", CSF), table.fit
+    spy = lambda _, design, progress: fit(design, lambda n: (progress(n), shares.append(feed.fitted)))  # noqa: E731
+    monkeypatch.setattr(type(table), "fit", spy)
+    feed.redesign(CSF)
+    assert shares == [0.25, 0.5, 0.75, 1] and feed.fitted is None

@@ -35,6 +35,7 @@ class Feed:
     design: Design
     observer: Observer | None = None
     notes: Sequence[str] = ()
+    fitted: float | None = None  # the share of a long fit that is done; any thread may read it
     _key = ""
 
     def results(self) -> AbstractContextManager[Results]:
@@ -218,7 +219,13 @@ class Replayed(Feed):
         return None
 
     def redesign(self, design: Design) -> None:
-        self._session, self.design = self._table.fit(design), design
+        def progress(trials: int) -> None:
+            self.fitted = (self.fitted or 0) + trials / len(self._table)
+
+        try:
+            self._session, self.design = self._table.fit(design, progress), design
+        finally:
+            self.fitted = None
         self._session.note(table=self._name)
         self.notes = [f"{len(self._table):,} trials from {self._name}.", *self._table.notes(design)]
 

@@ -72,7 +72,9 @@ class Transport(pn.viewable.Viewer):
             self._view[1:] = [self._answers] * (moment.mode == "Manual")
 
     def wait(self) -> None:
-        self._status.object = _status(self._moment, "fitting…") if self._moment else tag("small", "Fitting…")
+        share = self._runner.feed.fitted
+        remark = "fitting…" if share is None else f"fitting {share:.0%}"
+        self._status.object = _status(self._moment, remark) if self._moment else tag("small", remark.capitalize())
 
     def _toggle(self, _: Any) -> None:
         self._act(self._runner.pause if self._moment and self._moment.playing else self._runner.play)
