@@ -31,6 +31,7 @@ MAX_NESTING = 8
 MAX_TRACKS = 32
 MAX_CANDIDATES = 8
 
+_TALL_LIST = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
 _TRACK_KEYS = ("task", "model", "parameters", "x", "y", "procedure", "schedule", "prior", "candidates")
 _KEYS = ("name", "description", *_TRACK_KEYS, "stop", "tracks", "participant")
 
@@ -161,7 +162,8 @@ class Design:
         return _plain(self._source, name_functions=not functions)
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(self.to_dict())
+        """With each list of numbers on one line, as people write them."""
+        return _TALL_LIST.sub(lambda tall: f"[{' '.join(tall[1].split())[:-1]}]", tomli_w.dumps(self.to_dict()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Design) and self._source == other._source

@@ -50,7 +50,7 @@ class FitCheck:
 
     @cached_property
     def threshold(self) -> Band:
-        """y_c from each group's trials alone, with a flat prior over y and the fitted psychometric function."""
+        """y_c from each group's trials alone, with a flat prior over y and somewhat beyond, and the fitted psychometric function."""
         return Band(*np.array([self._alone(x, members) for x, members in zip(self.x, self._members, strict=True)]).T)
 
     def _alone(self, x: float, members: Array) -> Array:
@@ -64,8 +64,8 @@ class FitCheck:
         shapes = model.shape(typical)
         width, (low, high) = 1 / np.median(shapes.steepness), self._axis.span
         low, high = link(np.array([max(low, high * 1e-6) if model.psychometric.log else low, high]))
-        centre = np.clip(curve[-1], low, high)
-        ends = np.arcsinh((np.array([low - 2 * width, high + 2 * width]) - centre) * 8 / width)
+        centre, beyond = np.clip(curve[-1], low, high), max(2 * width, (high - low) / 4)
+        ends = np.arcsinh((np.array([low - beyond, high + beyond]) - centre) * 8 / width)
         along = np.linspace(*ends, 101)
         nodes = centre + np.sinh(along) * width / 8  # finest near the curve
         distance = (u - nodes[:, None]).astype(np.float32)

@@ -44,8 +44,10 @@ def test_every_choice_gives_a_design_that_is_valid(design):
         )
 
 
-def test_guessed_priors_put_the_curve_among_the_stimuli():
-    design = edited(Design.load("threshold"), ("model", "threshold"), "exponential")
+@pytest.mark.parametrize("preset", ["threshold", "csf", "tvc", "discounting"])
+@pytest.mark.parametrize("function", ["exponential", "floor + gain * log10(1 + x / k)", "a + b * x", "a * x ** b"])
+def test_guessed_priors_put_the_curve_among_the_stimuli(function, preset):
+    design = edited(Design.load(preset), ("model", "threshold"), function)
     curve = Observer(design, spread=0).threshold(design.x.probes)
     assert ((curve > design.y.span[0]) & (curve < design.y.span[1])).all()
 

@@ -13,6 +13,7 @@ from fastdash.models.priors import Prior
 from fastdash.models.psychometric import PSYCHOMETRICS
 from fastdash.models.stimuli import XAxis
 from fastdash.procedures import PROCEDURES
+from fastdash.views.editor.guesses import about, guessed, rounded
 
 Path = tuple[str, ...]
 Tables = dict[str, Any]
@@ -52,7 +53,7 @@ def as_kind(prior: Prior, kind: str) -> Tables:
     """A prior of another kind that covers much the same values."""
     middle = float(prior.to_natural(prior.mean))
     if kind == "fixed":
-        return {kind: _rounded(middle)}
+        return {kind: rounded(middle)}
     ends = prior.support if prior.bounded else (prior.a - 2 * prior.b, prior.a + 2 * prior.b)
     low, high = (float(prior.to_natural(end)) for end in ends)
     if prior.fixed:
@@ -63,7 +64,7 @@ def as_kind(prior: Prior, kind: str) -> Tables:
     if kind == "log10_normal":
         low, high = math.log10(low), math.log10(high)
     numbers = (low, high) if kind.endswith("uniform") else ((low + high) / 2, (high - low) / 4)
-    return {kind: [_rounded(number, 4) for number in numbers]}
+    return {kind: [rounded(number, 4) for number in numbers]}
 
 
 def _spell_out(tables: Tables, design: Design) -> None:
@@ -80,7 +81,7 @@ def written(prior: Prior) -> Tables:
     if prior.fixed:
         return {"fixed": prior.a}
     numbers = prior.to_natural(prior.support) if prior.kind == "log_uniform" else (prior.a, prior.b)
-    return {prior.kind: [_rounded(n, 12) for n in numbers], "range": prior.range, "points": prior.points}
+    return {prior.kind: [rounded(n, 12) for n in numbers], "range": prior.range, "points": prior.points}
 
 
 def _task(tables: Tables, kind: str, design: Design) -> None:
@@ -104,10 +105,10 @@ def _psychometric(tables: Tables, name: str, design: Design) -> None:
     """The slope means something else in each family of functions."""
     old, new = design.model.psychometric, PSYCHOMETRICS[name]
     if (old.log, old.slope_is_width) != (new.log, new.slope_is_width):
-        width = 0.35 if new.log else _width(design.y.span) / 40
+        width = 0.35 if new.log else (design.y.span[1] - design.y.span[0] or 1) / 40
         slope = width if new.slope_is_width else 1 / width
         fixed = design.model.priors["slope"].fixed
-        tables["parameters"]["slope"] = {"fixed": _rounded(slope)} if fixed else _about(slope, 0.3)
+        tables["parameters"]["slope"] = {"fixed": rounded(slope)} if fixed else about(slope, 0.3)
 
 
 def _procedure(tables: Tables, kind: str, design: Design) -> None:
@@ -132,45 +133,6 @@ def _priors_for(name: str, given: Tables, tables: Tables, design: Design, shared
     kept = {key: prior for key, prior in given.items() if key in SHAPE_PARAMETERS}
     if name == "piecewise":
         return kept  # it brings its own
-    wanted = threshold_function(Functions(name), given if "c0" in given else {"c2": None}, x).meanings
-    own = {key: given.get(key) or _guess(key, x, design) for key in wanted if key not in (shared or ())}
-    return own | kept
-
-
-def _guess(name: str, x: XAxis, design: Design) -> Tables:
-    """A prior that puts the curve among the stimuli: a place to start from, and no more."""
-    (low, high), height = design.y.span, _width(design.y.span)
-    middle_x, reach = abs(float(x.at(0.5))) or 1.0, max(map(abs, x.span)) or 1.0
-    small = math.sqrt(max(low, high / 100) * high) if high > 0 else 1.0
-    level = _about(small, 0.5) if design.model.psychometric.log else _normal((low + high) / 2, height / 5)
-    if name[0] == "c" and name[1:].isdigit() and name != "c0":
-        return _normal(0, height / 5 / reach ** int(name[1:]))
-    guesses = {
-        **dict.fromkeys(("threshold", "intercept", "initial", "asymptote", "c0", "log_threshold"), level),
-        **dict.fromkeys(("foveal", "base"), _about(small, 0.5) if low >= 0 else level),
-        **dict.fromkeys(("knee", "tau"), _about(middle_x, 0.5)),
-        **dict.fromkeys(("rate", "growth"), _about(1 / middle_x, 0.7)),
-        "gradient": _normal(0, height / 3 / reach),
-        "log_frequency": _normal(math.log10(middle_x), 0.3),
-        "log_curvature": _normal(math.log10(height / 4), 0.25),
-        "bandwidth": _about(3, 0.2),
-        "truncation": {"uniform": [0, 1.5]},
-        "exponent": {"uniform": [0.2, 1.2]},
-    }
-    return guesses.get(name, _normal(1, 0.5))
-
-
-def _normal(mean: float, sd: float) -> Tables:
-    return {"normal": [_rounded(mean), _rounded(sd, 2)]}
-
-
-def _about(value: float, sd: float) -> Tables:
-    return {"log10_normal": [round(math.log10(value), 1), sd]}
-
-
-def _width(span: tuple[float, float]) -> float:
-    return span[1] - span[0] or 1.0
-
-
-def _rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
+    function = threshold_function(Functions(name), given if "c0" in given else {"c2": None}, x)
+    priors = guessed(function, {**(shared or {}), **given}, x, design)
+    return {key: prior for key, prior in priors.items() if key not in (shared or ())} | kept

@@ -1,0 +1,74 @@
+"""Priors for a new threshold function that put its curve among the stimuli: a place to start from, and no more."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastdash.design import Design
+from fastdash.models.priors import Prior
+from fastdash.models.stimuli import XAxis
+from fastdash.models.thresholds import ThresholdFunction
+
+Tables = dict[str, Any]
+_ROLES = ("threshold", "base", "rise", "gradient", "knee", "rate", "exponent")  # what an unknown name might play
+
+
+def guessed(function: ThresholdFunction, given: Tables, x: XAxis, design: Design) -> Tables:
+    """A prior for each parameter. One whose name says nothing tries each role, and keeps the one that fits best."""
+    usual = _usual(x, design)
+    unknown = [name for name in function.meanings if not (given.get(name) or name in usual)]
+    priors = {name: given.get(name) or usual.get(name, usual["rise"]) for name in function.meanings}
+    for name in unknown * 3:
+        tries = (priors | {name: usual[role]} for role in _ROLES)
+        priors = max(tries, key=lambda tried: _merit(function, tried, x, design))
+    return priors
+
+
+def about(value: float, sd: float) -> Tables:
+    return {"log10_normal": [round(math.log10(value), 1), sd]}
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _usual(x: XAxis, design: Design) -> Tables:
+    low, high = design.y.span
+    height = high - low or 1.0
+    middle_x, reach = abs(float(x.at(0.5))) or 1.0, max(map(abs, x.span)) or 1.0
+    small = math.sqrt(max(low, high / 100) * high) if high > 0 else 1.0
+    level = about(small, 0.5) if design.model.psychometric.log else _normal((low + high) / 2, height / 5)
+    return {
+        **dict.fromkeys(("threshold", "intercept", "initial", "asymptote", "c0", "log_threshold"), level),
+        **dict.fromkeys(("foveal", "base"), about(small, 0.5) if low >= 0 else level),
+        **dict.fromkeys(("knee", "tau"), about(middle_x, 0.5)),
+        **dict.fromkeys(("rate", "growth"), about(1 / middle_x, 0.7)),
+        **{f"c{power}": _normal(0, height / 5 / reach**power) for power in range(1, 16)},
+        "rise": _normal(height / 8, height / 8),
+        "gradient": _normal(0, height / 3 / reach),
+        "log_frequency": _normal(math.log10(middle_x), 0.3),
+        "log_curvature": _normal(math.log10(height / 4), 0.25),
+        "bandwidth": about(3, 0.2),
+        "truncation": {"uniform": [0, 1.5]},
+        "exponent": {"uniform": [0.2, 1.2]},
+    }
+
+
+def _merit(function: ThresholdFunction, priors: Tables, x: XAxis, design: Design) -> float:
+    """The share of curves within the limits of y at the worst x, and a little for each tenth of y that they reach."""
+    scores = np.random.default_rng(0).standard_normal((len(priors), 200))
+    parsed = {name: Prior.parse(written, f"parameters.{name}") for name, written in _stated(priors).items()}
+    draws = {name: p.to_natural(p.from_score(z)) for (name, p), z in zip(parsed.items(), scores, strict=True)}
+    curves = np.broadcast_to(function.evaluate(x=x.probes[:, None], **draws), (len(x.probes), 200))
+    shares = np.histogram(curves[np.isfinite(curves)], 10, design.y.span)[0] / curves.size
+    inside = (curves > design.y.span[0]) & (curves < design.y.span[1])
+    return float(inside.mean(axis=1).min() + 0.04 * np.count_nonzero(shares > 0.02))
+
+
+def _stated(priors: Tables) -> Tables:
+    return {name: {key: v for key, v in prior.items() if v is not None} for name, prior in priors.items()}
+
+
+def _normal(mean: float, sd: float) -> Tables:
+    return {"normal": [rounded(mean), rounded(sd, 2)]}
