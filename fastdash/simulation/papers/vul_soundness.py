@@ -116,14 +116,17 @@ def _calibration_studies(quick: bool) -> dict[str, Study]:
 def _judge_calibration(results: Mapping[str, StudyResults]) -> Findings:
     part = results["Exponential"]
     settled, levels = part.checkpoints >= _SETTLED, np.linspace(0.05, 0.95, 19)
-    charts = [z_quantiles(part, name) for name in (EXPONENTIAL[0], EXPONENTIAL[-1])]
+    colours, charts = dict(zip(EXPONENTIAL, (0, 1, 2, 4), strict=True)), []  # the fourth colour is the truth's
+    for name in (EXPONENTIAL[0], EXPONENTIAL[-1]):
+        chart = z_quantiles(part, name)
+        charts.append(chart._replace(lines=[line._replace(label=name, colour=colours[name]) for line in chart.lines]))
     pairs = [(line, ideal) for chart in charts for line, ideal in zip(chart.lines, chart.guides, strict=True)]
     gaps, se = np.array([(line.y - ideal, line.se) for line, ideal in pairs]).swapaxes(0, 1)[:, :, settled]
     lines = []
-    for i, name in enumerate(EXPONENTIAL):
+    for name, colour in colours.items():
         z = np.hstack([part.sample(ENTROPY, name, int(at)).z for at in np.flatnonzero(settled)])
         held = (np.abs(z)[:, :, None] < ndtri((1 + levels) / 2)).mean(axis=1)
-        lines.append(Line(name, levels, held.mean(axis=0), held.std(axis=0) / np.sqrt(len(held)), colour=i))
+        lines.append(Line(name, levels, held.mean(axis=0), held.std(axis=0) / np.sqrt(len(held)), colour=colour))
     off, off_se = np.array([(line.y - levels, line.se) for line in lines]).swapaxes(0, 1)
     claims = [
         Claim(
