@@ -50,7 +50,7 @@ class FitCheck:
 
     @cached_property
     def threshold(self) -> Band:
-        """y_c from each group's trials alone, with a flat prior over y and somewhat beyond, and the fitted psychometric function."""
+        """y_c from each group's trials alone, with a flat prior and the fitted psychometric function."""
         return Band(*np.array([self._alone(x, members) for x, members in zip(self.x, self._members, strict=True)]).T)
 
     def _alone(self, x: float, members: Array) -> Array:

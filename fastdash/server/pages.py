@@ -1,11 +1,8 @@
 """The dashboard's pages. Each is a file in apps/ with a function `page(lab)`, loaded by its path."""
 
-import logging
 from collections.abc import Callable
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
-
-import panel as pn
 
 from fastdash.paths import APPS
 from fastdash.storage.lab import Lab
@@ -15,7 +12,7 @@ HOME = "live"
 
 def pages(lab: Lab) -> dict[str, Callable[[], Any]]:
     """All are loaded now, so that no import holds up a running experiment later."""
-    names = {HOME, *(path.stem for path in APPS.glob("[a-z]*.py"))}
+    names = [path.stem for path in APPS.glob("[a-z]*.py")]
     return {"/" if name == HOME else f"/{name}": _load(name, lab) for name in sorted(names)}
 
 
@@ -23,9 +20,5 @@ def _load(name: str, lab: Lab) -> Callable[[], Any]:
     spec = spec_from_file_location(f"fastdash_{name}_page", APPS / f"{name}.py")
     assert spec and spec.loader
     module = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except Exception:  # one broken page must not stop the others, nor the API
-        logging.getLogger(__name__).exception("The %s page could not be loaded", name)
-        return lambda: pn.pane.Str(f"The {name} page could not be loaded. The console of fastdash says why.")
+    spec.loader.exec_module(module)
     return lambda: module.page(lab)
