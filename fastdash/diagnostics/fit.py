@@ -10,6 +10,7 @@ from fastdash.lattice.marginal import quantiles
 from fastdash.lattice.nodes import Data
 from fastdash.lattice.summaries import Band
 from fastdash.models.arrays import Array
+from fastdash.models.model import Shape
 from fastdash.models.stimuli import YAxis
 from fastdash.procedures.base import Procedure
 
@@ -65,12 +66,12 @@ class FitCheck:
         width, (low, high) = 1 / np.median(shapes.steepness), self._axis.span
         low, high = link(np.array([max(low, high * 1e-6) if model.psychometric.log else low, high]))
         centre, beyond = np.clip(curve[-1], low, high), max(2 * width, (high - low) / 4)
-        ends = np.arcsinh((np.array([low - beyond, high + beyond]) - centre) * 8 / width)
-        along = np.linspace(*ends, 101)
+        first, last = np.arcsinh((np.array([low - beyond, high + beyond]) - centre) * 8 / width)
+        along = np.linspace(first, last, 101)
         nodes = centre + np.sinh(along) * width / 8  # finest near the curve
         distance = (u - nodes[:, None]).astype(np.float32)
         fits = [
-            log_likelihood(np.clip(model.likelihood(distance, shapes._make(shape)), 1e-6, 1 - 1e-6), responses)
+            log_likelihood(np.clip(model.likelihood(distance, Shape(*shape)), 1e-6, 1 - 1e-6), responses)
             for shape in zip(*shapes, strict=True)
         ]
         mass = softmax(np.array(fits) + np.log(np.cosh(along))).sum(axis=0)

@@ -68,7 +68,7 @@ class Procedure(ABC):
     def propose(self, x: float | None, p: float | None, luck: Luck) -> tuple[float, float]:
         """The next x and y, at response probability p if that is given. Changes nothing."""
 
-    def check(self, x: float, y: float | None, response: float | None) -> None:  # noqa: B027
+    def check(self, x: float, y: float | None, response: float | None) -> None:
         """Raise InputError if `update` could not take this trial. Before a proposal, only x is known."""
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fastdash.paths import ASSETS
 from fastdash.procedures.base import Alert
@@ -14,7 +14,7 @@ def tag(name: str, *content: object, **attributes: object) -> Markup:
     """`tag("a", "text", href=url, class_="x")`. Attributes that are None are left out."""
     pairs = ((key.rstrip("_").replace("_", "-"), value) for key, value in attributes.items() if value is not None)
     written = Markup().join(Markup(' {}="{}"').format(*pair) for pair in pairs)
-    return Markup("<{0}{1}>{2}</{0}>").format(name, written, Markup().join(content))
+    return Markup("<{0}{1}>{2}</{0}>").format(name, written, Markup().join(map(escape, content)))
 
 
 def number(value: float | None, digits: int = 3) -> str:

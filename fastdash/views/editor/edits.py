@@ -19,7 +19,7 @@ Path = tuple[str, ...]
 Tables = dict[str, Any]
 
 _SOME_X = (1, 2, 4, 8, 16)
-_DISPLACES = {
+_DISPLACES: dict[Path, Path] = {
     ("x", "levels"): ("range",),
     ("x", "range"): ("levels",),
     ("y", "levels"): ("range", "step"),
@@ -30,7 +30,7 @@ _DISPLACES = {
 
 
 def get(tables: Tables, path: Path) -> Any:
-    return reduce(lambda table, key: (table or {}).get(key), path, tables)
+    return get(tables.get(path[0]) or {}, path[1:]) if path[1:] else tables.get(path[0])
 
 
 def put(tables: Tables, path: Path, value: Any, design: Design) -> None:

@@ -67,7 +67,7 @@ class Candidates(Plot):
     def measure(self, scene: Scene) -> Changes:
         if scene.posterior is None:
             return {self._source: {}}
-        lines = {str(i): scene.trace.candidates.get(name, []) for i, name in enumerate(self._names)}
+        lines = {str(i): scene.trace.candidates.get(name, np.empty(0)) for i, name in enumerate(self._names)}
         return {self.figure.x_range: scene.trial_axis.ends, self._source: columns(trial=scene.trace.trials, **lines)}
 
     def legend(self, scene: Scene) -> Markup:

@@ -131,7 +131,7 @@ class Joint(Plot):
         else:
             box, mass = ends, _smoothed(_binned(values, posterior.weights, [BINS] * 2, ends))
             some = np.random.default_rng(0).choice(len(values[0]), MOST_NODES)
-            nodes = [column[some] for column in values]
+            nodes = tuple(column[some] for column in values)
         return dict(zip(shown, ends, strict=True)) | {
             self._mass: picture(mass.T / (mass.max() or 1), *box),
             self._nodes: columns(x=nodes[0], y=nodes[1]),

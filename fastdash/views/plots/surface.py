@@ -147,10 +147,9 @@ def _worth(scene: Scene) -> Array:
     """The placement's own criterion, as a share of its greatest value."""
     assert scene.posterior is not None
     design, scorers = scene.design, getattr(scene.track.procedure, "scorers", None)
+    profile = (scorers[MAIN] if scorers else Scorer(scene.posterior, design.y, Information)).profile
     if getattr(design.options, "placement", None) == "discriminate" and scorers:
         profile = partial(discrimination, list(scorers.values()), design.y)
-    else:
-        profile = (scorers[MAIN] if scorers else Scorer(scene.posterior, design.y, Information)).profile
     xs = scene.xs[np.linspace(0, len(scene.xs) - 1, min(SCORED, len(scene.xs))).round().astype(int)]
     u = np.nan_to_num(scene.model.psychometric.link(scene.y_axis.cells(HIGH)), nan=-1e15)
     gain = np.zeros((len(xs), HIGH))
@@ -166,8 +165,8 @@ def _worth(scene: Scene) -> Array:
     rows, own = np.arange(-HIGH, HIGH), np.interp(xs, scene.xs, rise)
     level = np.array([np.interp(rows + at, np.arange(HIGH), row) for at, row in zip(own, gain, strict=True)])
     blended = np.array([_widened(share) for share in np.eye(len(xs))]).T @ level
-    gain = [np.interp(np.arange(HIGH), rows + at, row) for at, row in zip(_widened(rise), blended, strict=True)]
-    return np.transpose(gain) / np.max(gain)
+    image = [np.interp(np.arange(HIGH), rows + at, row) for at, row in zip(_widened(rise), blended, strict=True)]
+    return np.transpose(image) / np.max(image)
 
 
 def _widened(values: Array) -> Array:

@@ -23,6 +23,8 @@ class Trace(NamedTuple):
 class Timeline:
     """It replays trials only when asked, and then from the nearest of a few checkpoints."""
 
+    _cursor: Track
+
     def __init__(self) -> None:
         self._trials: list[Trial] = []
         self._checkpoints: list[Track] = []

@@ -56,7 +56,7 @@ class Psychometric(Plot):
             ps = np.sort(model.likelihood(u[:, None], model.shape(some)), axis=1)
             curves["low"], curves["high"] = ps[:, ps.shape[1] // 40], ps[:, -ps.shape[1] // 40 - 1]
         if (observer := scene.observer) and observer.model.psychometric.log == function.log:
-            y_c = np.float64(1)  # the axis is measured from the point that the procedure estimates
+            y_c = np.array(1.0)  # the axis is measured from the point that the procedure estimates
             aim = function.link(observer.model.shift(y_c, scene.aim, observer.truth)) - function.link(y_c)
             curves["truth"] = observer.model.likelihood(u + aim, observer.model.shape(observer.truth))
         return {self.figure.x_range: ends, self._curves: columns(**curves), self._bins: bins}
@@ -73,8 +73,8 @@ def _binned(distance: Array, response: Array) -> dict[str, Array]:
     if not (total := len(distance)):
         return {}
     group = np.searchsorted(np.sort(distance), distance) * min(total // 6 + 1, MOST_BINS) // total
-    n, x, positives = (np.bincount(group, weights) for weights in (None, distance, response))
-    n, x, p = n[n > 0], x[n > 0] / n[n > 0], positives[n > 0] / n[n > 0]
+    group, n = np.unique(group, return_inverse=True, return_counts=True)[1:]
+    x, p = (np.bincount(group, weights) / n for weights in (distance, response))
     middle, half = (n * p + 0.5) / (n + 1), np.sqrt(n * p * (1 - p) + 0.25) / (n + 1)
     return columns(x=x, y=p, low=middle - half, high=middle + half)
 
@@ -84,7 +84,7 @@ class Sequence(Plot):
 
     def __init__(self, design: Design) -> None:
         self.figure = plot = theme.figure("Trial", design.y.label, y_log=log_y(design))
-        levels = design.x.probes if design.x.levels or design.kind != "fast" else []
+        levels = design.x.probes if design.x.levels or design.kind != "fast" else np.empty(0)
         self._lines = {float(x): source("trial", "y") for x in levels} if len(levels) <= 16 else {}
         for i, line in enumerate(self._lines.values()):
             plot.line("trial", "y", source=line, color=_colour(i, len(self._lines)), line_width=1.3, alpha=0.8)
