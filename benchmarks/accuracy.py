@@ -46,7 +46,7 @@ def _agreement(name: str, seed: int) -> Any:
 def sampler() -> Rows:
     everything = []
     for name in (*HARD, *DESIGNS):
-        near = np.concatenate(over_seeds(partial(_agreement, name), 6), axis=1).reshape(2, -1)
+        near = np.concatenate(over_seeds(partial(_agreement, name), 4), axis=1).reshape(2, -1)
         everything.append(near)
         yield name, near.shape[1], *(f"{share:.1%}" for share in near.mean(axis=1))
     near = np.hstack(everything)

@@ -76,13 +76,16 @@ def megabytes(design: Design, trials: int, make: Callable[..., peers.Step] = our
 
 def beside_peers() -> Iterator[tuple[str, ...]]:
     def row(work: str, design: Design, name: str, peer: Callable[..., peers.Step], trials: int, target: int) -> tuple:
-        mine, theirs = min(times(design).mean() for _ in range(3)), np.median(times(design, trials, peer))
-        return work, duration(mine), f"{name}: {duration(theirs)}", f"{theirs / mine:,.1f}× faster", f"{target}×"
+        """On the peer's fixed grid, and then starting from it with the default roving."""
+        theirs = np.median(times(design, trials, peer))
+        both = (design.replace(procedure={"roving": roving}) for roving in ("off", "auto"))
+        mine = [np.mean([times(each, seed=seed) for seed in range(5)]) for each in both]
+        result = "{:,.1f}× ({:,.1f}×) faster".format(*(theirs / mine))
+        return work, "{} ({})".format(*map(duration, mine)), f"{name}: {duration(theirs)}", result, f"{target}×"
 
     work, questplus = "CSF, 15⁴, 14 × 41 candidates, global", partial(peers.questplus, xs=XS)
     yield row(work, csf(15), "questplus", questplus, 5, 400)
-    yield row(work, csf(15, roving="auto"), "the same, against roving auto", questplus, 3, 400)
-    yield row(work, csf(15), "dense float32 tables", partial(peers.dense, xs=XS), 100, 4)
+    yield row("The same", csf(15), "dense float32 tables", partial(peers.dense, xs=XS), 100, 4)
     mine, theirs = megabytes(csf(15), 50), megabytes(csf(15), 1, questplus)
     yield "The same: peak memory", f"{mine:.0f} MB", f"questplus: {theirs:,.0f} MB", f"{theirs / mine:.0f}× less", "10×"
     local = csf(15, scope="local")

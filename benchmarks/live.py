@@ -89,9 +89,8 @@ def lag(tab):
     tab.press("Run")
     tab.page.wait_for_timeout(500)
     first, before = len(tab.frames), tab.trial()
-    tab.page.wait_for_timeout(4000)
-    times, rate = tab.frames[first:], (tab.trial() - before) / 4
-    tab.press("Pause")
+    tab.page.wait_for_timeout(2000)  # before it reaches Live's limit of trials
+    times, rate = tab.frames[first:], (tab.trial() - before) / 2
     behind = sorted(later - earlier for earlier, later in zip(times, times[2:], strict=False))
     result = f"{duration(behind[len(behind) // 2])} (worst {duration(behind[-1])}) at {rate:.0f} trials/s"
     yield "Page behind the engine", "top speed", result, "0.5 s"

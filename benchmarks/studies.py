@@ -41,7 +41,7 @@ def studies() -> Rows:
         ("csf", 10, 200),
         ("csf", 2, 2000),
     ):
-        study = Study(preset, observers, trials)
+        study = Study(Design.load(preset).replace(stop=None), observers, trials)
         cost = seconds(partial(study.run, 1)) / seconds(partial(bare, study))
         yield "A study against the bare engine", f"{preset}, {trials:,} trials", f"{cost:.2f}×", "at most 1.2×"
     for observers in (20, 200):

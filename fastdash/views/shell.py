@@ -98,6 +98,11 @@ def frame(name: str, main: Sequence[Any], sidebar: Sequence[Any] = (), **options
     return page
 
 
+def every(milliseconds: int, callback: Callable[[], Any]) -> None:
+    """Not before the page has loaded: Panel drops the changes that are made while it does."""
+    pn.state.onload(lambda: pn.state.add_periodic_callback(callback, milliseconds))
+
+
 def _forget(context: Any) -> None:
     """Panel never drops a tab's notification area from its register, and through it would keep the whole tab."""
     for ref, (_, _, document, _) in list(pn.state._views.items()):

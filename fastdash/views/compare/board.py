@@ -36,7 +36,7 @@ class Board(pn.viewable.Viewer):
         self._download = pmui.FileDownload(callback=self._csv, filename="study.csv", **look)
         self._download.label = "Download table"
         self._comparison, self._paper = ComparisonPanel(), PaperPanel()
-        pn.state.add_periodic_callback(self._look, _PERIOD)
+        shell.every(_PERIOD, self._look)
         pn.state.on_session_destroyed(lambda _: self._stop())
 
     def __panel__(self) -> pn.Column:

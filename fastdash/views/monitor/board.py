@@ -53,7 +53,7 @@ class Board(pn.viewable.Viewer):
         self._pages.param.watch(lambda _: self._show(), "value")
         self._rows.on_msg(self._act)
         self._show()
-        pn.state.add_periodic_callback(self._look, _PERIOD)
+        shell.every(_PERIOD, self._look)
 
     def __panel__(self) -> Any:
         top = shell.row(self._summary, self._search, self._filter)

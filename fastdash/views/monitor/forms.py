@@ -97,7 +97,7 @@ class FollowForm(_Form):
         designs = [Design.load(name) for name in presets()]
         super().__init__(lab, designs, "Follow", hint, self._table, *self._columns)
         self._list_tables()
-        pn.state.add_periodic_callback(self._list_tables, 2_000)
+        shell.every(2_000, self._list_tables)
 
     def _list_tables(self) -> None:
         if (tables := follow.tables(self._lab)) != self._table.options:
