@@ -31,7 +31,7 @@ def main(argv: list[str] | None = None) -> int:
     parser = _Parser(prog="fastdash", description="A dashboard and an engine for adaptive psychophysics.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == words[0]:  # only the chosen command pays for its imports
             module = import_module(f"fastdash.cli.{name}")
             module.configure(command)

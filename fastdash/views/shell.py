@@ -53,7 +53,8 @@ pn.extension(reconnect=True, notifications=True, disconnect_notification="The co
 class PageHabits(JSComponent):
     """Light or dark: as the system has it until the user chooses, and then the same on every page.
 
-    It also lets the keyboard open a drop-down list, which panel-material-ui 0.16 does not.
+    It also lets the keyboard open a drop-down list, which panel-material-ui 0.16 does not, and lays out again
+    any plot that Panel 1.12 has left at its size from before the text around it arrived.
     """
 
     _esm = """
@@ -72,6 +73,9 @@ class PageHabits(JSComponent):
         const [target] = event.composedPath()
         if (["Enter", " ", "ArrowDown"].includes(event.key) && target.matches(".MuiSelect-select")) target.click()
       })
+      const stale = ({model, layout, bbox}) => model.type == "Figure" && bbox.height > 0 && layout &&
+        Math.abs(layout.bbox.height - bbox.height) + Math.abs(layout.bbox.width - bbox.width) > 2
+      setInterval(() => [...view.owner.all_views()].find(stale)?.compute_layout(), 400)
     }
     """
 

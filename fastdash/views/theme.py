@@ -47,11 +47,7 @@ def figure(x_label: str = "", y_label: str = "", *, x_log: bool = False, y_log: 
             axis.ticker = CustomJSTicker(major_code=_ROUND_LOG_TICKS)
         axis.axis_label = label or None
         axis.formatter = CustomJSTickFormatter(code=_PLAIN_NUMBER)
-    return style(plot)
-
-
-def style(plot: Plot) -> Plot:
-    """Give any Bokeh figure the house look. Text and grid keep Bokeh's colours, which a page adapts to its theme."""
+    # Text and grid keep Bokeh's colours, which a page adapts to its theme.
     plot.update(outline_line_color=None, toolbar_location=None, styles={"font-size": "12px"})
     for axis in plot.axis:
         axis.update(axis_line_alpha=0, major_tick_line_alpha=0, minor_tick_line_alpha=0, major_tick_out=2)
@@ -59,9 +55,3 @@ def style(plot: Plot) -> Plot:
         if isinstance(axis.axis_label, str) and axis.axis_label:
             axis.axis_label = PlainText(axis.axis_label)  # or a user's $$…$$ would be typeset
     return plot
-
-
-def holoviews_options(**options: Any) -> dict[str, Any]:
-    """For `element.opts(**holoviews_options(height=240))`, on an element or an overlay."""
-    hooks = [lambda plot, _: style(plot.state), *options.pop("hooks", ())]
-    return {"responsive": True, "show_grid": True, "toolbar": None, "active_tools": [], "hooks": hooks, **options}

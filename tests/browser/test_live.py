@@ -14,6 +14,9 @@ DISCOUNTING = Design.load("discounting")
 MARKUP = '<img src="http://127.0.0.1:1/x" onerror="throw 1">$$x$$</script>'
 DRAWN = """() => [...Bokeh.documents[0].all_models].filter(m => m.data?.positive).map(m => [...m.data.y])[0]"""
 
+PLOTS_FIT = """() => [...Bokeh.index.all_views()].filter(view => view.model.type == "Figure")
+    .every(view => Math.abs(view.layout.bbox.height - view.el.offsetHeight) <= 3)"""
+
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
@@ -37,6 +40,7 @@ def visit(page, url, trial):
     page.goto(url)
     reach(page, trial)
     page.wait_for_function("() => Bokeh.documents[0].is_idle")
+    page.wait_for_function(PLOTS_FIT)
 
 
 def row(page, name):

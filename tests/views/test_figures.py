@@ -1,0 +1,23 @@
+import holoviews as hv
+import numpy as np
+import pytest
+
+from fastdash import Observer, Session
+from fastdash.views import figures
+
+
+@pytest.mark.parametrize("preset", ["csf", "magnification"])
+@pytest.mark.parametrize(("backend", "name"), [("bokeh", "figure.html"), ("matplotlib", "figure.svg")])
+def test_figures_hold_the_results_and_are_saved_with_their_legend(preset, backend, name, tmp_path):
+    hv.extension(backend)
+    session = Observer(preset).run(Session(preset, seed=0), 40)
+    curve, marginals = figures.curve(session, p=0.75), figures.marginals(session)
+    _, line, positive, negative = curve
+    assert line["y"] == pytest.approx(session.threshold(line["x"], 0.75).value)
+    assert sorted([*positive["y"], *negative["y"]]) == sorted(trial.y for trial in session.trials)
+    for (bars, _), estimate in zip(marginals, session.estimate().parameters.values(), strict=True):
+        values, density = bars.dimension_values(0), bars.dimension_values(1)
+        assert density.sum() * np.diff(values)[0] == pytest.approx(1, abs=0.01)
+        assert np.average(values, weights=density) == pytest.approx(estimate.mean, abs=0.05 * estimate.sd)
+    hv.save(curve + marginals, tmp_path / name, backend=backend)
+    assert "95% band" in (tmp_path / name).read_text("utf-8")
