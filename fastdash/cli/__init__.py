@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
+from fastdash import __version__
 from fastdash.errors import InputError
 
 COMMANDS = {
@@ -26,9 +27,10 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
-    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words = ["serve", *words]
     parser = _Parser(prog="fastdash", description="A dashboard and an engine for adaptive psychophysics.")
+    parser.add_argument("--version", action="version", version=f"fastdash {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

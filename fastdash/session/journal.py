@@ -37,7 +37,7 @@ class Reader:
                 try:
                     event = json.loads(line)
                 except (ValueError, RecursionError):
-                    if i == len(lines):
+                    if i == len(lines) or not self.lines:
                         break
                     raise self.damaged("it is not valid JSON") from None
                 yield self._checked(event)

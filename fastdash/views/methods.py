@@ -1,8 +1,8 @@
 """A paragraph for a paper's methods section, written from a session's design."""
 
 import dataclasses
-from importlib.metadata import version
 
+from fastdash import __version__
 from fastdash.design import Design
 from fastdash.models.priors import Prior
 from fastdash.procedures import PROCEDURES
@@ -24,7 +24,7 @@ _LATTICES = {
 
 def methods(results: Results) -> str:
     tracks, answered = results.tracks, results.answered
-    sentences = [f"Thresholds were estimated with fastdash {version('fastdash')} from {results.count:,} trials."]
+    sentences = [f"Thresholds were estimated with fastdash {__version__} from {results.count:,} trials."]
     if practice := len(answered) - results.count:
         sentences.append(f"A further {practice} practice trials were left out.")
     if len(tracks) > 1:

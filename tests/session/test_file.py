@@ -144,3 +144,9 @@ def test_a_python_function_can_be_watched_and_is_needed_to_resume(tmp_path):
         Session.resume(session.path)
     with Session.resume(session.path, design=design) as resumed:
         assert resumed.estimate() == session.estimate()
+
+
+def test_another_kind_of_file_is_not_called_damaged(tmp_path):
+    (tmp_path / "trials.csv").write_text("x,y,response\n1,2,1\n")
+    with pytest.raises(FileError, match="not a fastdash session"):
+        Session.read(tmp_path / "trials.csv")
