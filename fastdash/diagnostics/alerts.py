@@ -30,13 +30,13 @@ def always_wrong(run: Run) -> str | None:
 
 def keys_swapped(run: Run) -> str | None:
     below_chance = run.forced and bdtr(round(run.positives), run.trials, run.chance) < 1e-3
-    if below_chance or run.trend < -4 or (run.unconvincing and run.swapped > run.guessing):
+    if below_chance or run.trend < -4 or (run.beaten_by(lambda: run.swapped, 8) and run.swapped > run.guessing):
         return f"The responses would make sense the other way round. {_CHECK_KEYS}, and that a larger y makes one."
     return None
 
 
 def at_chance(run: Run) -> str | None:
-    if run.unconvincing:
+    if run.beaten_by(lambda: run.guessing, 4):
         return (
             "The responses look like guesses: they do not depend on the stimulus. "
             "Check that it is really shown, that the keys are not swapped, and that the participant understands."

@@ -1,6 +1,7 @@
 """A track's trials so far, with the statistics that several alerts share."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -47,10 +48,9 @@ class Run:
         rates = self.chance + (1 - self.chance) * np.linspace(0.25, 0.95, 8)[:, None]
         return float(logsumexp(log_likelihood(rates, self.data.response), b=1 / len(rates)))
 
-    @property
-    def unconvincing(self) -> bool:
-        """Whether guessing explains the responses better than the design does. Early on, it must be far better."""
-        return self.guessing > self.attending + math.log(30 if self.trials < 60 else 4) and self.trend < 3.5
+    def beaten_by(self, rival: Callable[[], float], odds: float) -> bool:
+        """Whether a rival's log evidence beats the design's by these odds. Early on, it must do far better."""
+        return self.trend < 3.5 and rival() > self.attending + math.log(odds * (8 if self.trials < 60 else 1))
 
     @cached_property
     def swapped(self) -> float:

@@ -162,3 +162,13 @@ def test_the_report_works_offline_and_saves_vector_plots(page, tmp_path):
 
     page.set_content(session._repr_mimebundle_()["text/html"])
     expect(page.frame_locator("iframe").get_by_text("Reward now").first).to_be_visible()
+
+
+def test_a_candidate_is_added_and_weighed(page, server):
+    visit(page, server.url + "/?design=tvc&trial=30", 30)
+    press(page, "Candidate functions")
+    enter(page.get_by_role("combobox", name="Add a candidate"), "tvc")
+    expect(page.get_by_role("button", name="Remove")).to_be_visible()
+    page.get_by_role("tab", name="Candidates").click()
+    expect(page.get_by_text("How probable each threshold function is")).to_be_visible()
+    expect(page.get_by_text("This design has only one")).to_be_hidden()

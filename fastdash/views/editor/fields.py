@@ -163,7 +163,8 @@ class Adder(Field):
             edits.put(tables, ("candidates", value), {"threshold": value}, design)
 
     def show(self, design: Design) -> None:
-        self.view.param.update(value="", value_input="")
+        with pn.util.edit_readonly(self.view):  # as `value_input` is from panel-material-ui 0.18
+            self.view.param.update(value="", value_input="")
 
 
 class Remover(Field):
