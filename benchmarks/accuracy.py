@@ -1,6 +1,6 @@
 """Whether the numbers are right: coverage, an independent sampler, placement, alerts and the model checks.
 
-Name sections to run only those. All take about half an hour on two cores.
+Name sections to run only those. All take under an hour on two cores.
 """
 
 import sys

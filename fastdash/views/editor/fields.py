@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 
 from fastdash.design import Design
