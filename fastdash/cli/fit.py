@@ -25,12 +25,17 @@ _FORMS: dict[str, dict[str, Any]] = {
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("design", metavar="DESIGN", help="A preset's name, or a design file.")
     parser.add_argument("data", metavar="DATA", help="The trials, as CSV, TSV, xlsx or a MAT-file.")
-    for field in dataclasses.fields(Columns):
-        parser.add_argument(
-            f"--{field.name}", help=field.metadata["help"], **_FORMS.get(field.name, {"metavar": "COL"})
-        )
+    add_columns(parser)
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON; with --by, one for each.")
     parser.add_argument("-o", "--output", metavar="FILE", help="Also write a CSV with one row of results for each fit.")
+
+
+def add_columns(parser: ArgumentParser, *only: str) -> None:
+    """An option for each field of `Columns`, or for these only."""
+    for field in dataclasses.fields(Columns):
+        if field.name in only or not only:
+            form = _FORMS.get(field.name, {"metavar": "COL"})
+            parser.add_argument(f"--{field.name}", help=field.metadata["help"], **form)
 
 
 def run(arguments: Namespace) -> None:

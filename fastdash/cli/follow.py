@@ -4,17 +4,17 @@ import argparse
 import sys
 import time
 from contextlib import closing
-from dataclasses import fields
 from pathlib import Path
 
 from fastdash import schema
+from fastdash.cli.fit import add_columns
 from fastdash.cli.serve import add_data_dir
 from fastdash.design import Design
 from fastdash.storage.follow import PERIOD, Follower
 from fastdash.storage.lab import Lab
 from fastdash.storage.tables import Columns
 
-_OPTIONS = {"x": "COL", "y": "COL", "response": "COL", "positive": "VALUE", "where": "COL=VALUE", "decimal": "MARK"}
+_OPTIONS = ("x", "y", "response", "positive", "where", "decimal")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE", help="The CSV or TSV. It need not exist yet.")
     parser.add_argument("--name", help="The session's name. By default, the table's.")
     add_data_dir(parser)
-    about = {field.name: field.metadata["help"] for field in fields(Columns)}
-    for name, form in _OPTIONS.items():
-        parser.add_argument(
-            f"--{name}", metavar=form, help=about[name], action="append" if name == "where" else "store"
-        )
+    add_columns(parser, *_OPTIONS)
 
 
 def run(arguments: argparse.Namespace) -> None:

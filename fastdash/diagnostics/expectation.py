@@ -7,7 +7,7 @@ import numpy as np
 
 from fastdash.design import Design
 from fastdash.lattice.posterior import Posterior
-from fastdash.models.arrays import Array, quiet
+from fastdash.models.arrays import Array, quiet, spaced
 
 DRAWS = 2_000
 _MOST_X = 60
@@ -25,7 +25,7 @@ class Expectation:
     def __init__(self, design: Design) -> None:
         self.design, self.model = design, (model := design.model)
         probes = design.x.probes
-        self.xs = probes[np.unique(np.linspace(0, len(probes) - 1, _MOST_X).round().astype(int))]
+        self.xs = spaced(probes, _MOST_X)
         rng = np.random.default_rng(0)
         if design.setup.earlier is None:
             drawn = model.at_scores(rng.standard_normal((len(model.free), DRAWS)))

@@ -56,8 +56,7 @@ class Run:
     def swapped(self) -> float:
         """The log evidence for the design, had every response been the opposite one."""
         model, count = self.setup.model, 1024
-        scores = np.random.default_rng(0).standard_normal((len(model.free), count))
-        scaled = {name: prior.from_score(z) for (name, prior), z in zip(model.free.items(), scores, strict=True)}
+        scaled = model.scaled(np.random.default_rng(0).standard_normal((len(model.free), count)))
         fits = Nodes(model, scaled, (1, count)).replay(self.data._replace(response=1 - self.data.response))
         return float(logsumexp(fits, b=1 / count))
 

@@ -42,7 +42,7 @@ class Cloud(Nodes):
         """`densities` has each layer's density (rows) at every node (columns)."""
         self.xs, self.layers, self.densities = xs, layers, densities
         self.z = np.hstack([layer.z for layer in layers])
-        super().__init__(model, _scaled(model, self.z), (1, self.z.shape[1]))
+        super().__init__(model, model.scaled(self.z), (1, self.z.shape[1]))
         log_normal = -0.5 * (np.einsum("ij,ij->j", self.z, self.z) + len(self.z) * math.log(2 * math.pi))
         self.log_cells = -np.log(densities.sum(axis=0) * layer_size(model))
         log_mass = log_normal + self.log_cells
@@ -70,7 +70,7 @@ class Cloud(Nodes):
         terms = [mixture.quadratic_terms(layer.z) for layer in (*kept, new)]
         old_at_new = [layer.shape.density(terms[-1]) for layer in kept]
         densities = np.block([[self.densities[stay], np.array(old_at_new)], [new.shape.density(t) for t in terms]])
-        replayed = Nodes(self.model, _scaled(self.model, new.z), (1, count)).replay(data)
+        replayed = Nodes(self.model, self.model.scaled(new.z), (1, count)).replay(data)
         return Cloud(self.model, self.xs, [*kept, new], densities), np.hstack([log_likelihood[stay], replayed])
 
     def leverage(self, weights: Array) -> Array:
@@ -99,10 +99,6 @@ class Cloud(Nodes):
 
 def _round(dimensions: int, width: float) -> Mixture:
     return Mixture(np.ones(1), np.zeros((1, dimensions)), width * np.eye(dimensions)[None])
-
-
-def _scaled(model: Model, z: Array) -> dict[str, Array]:
-    return {name: prior.from_score(row) for (name, prior), row in zip(model.free.items(), z, strict=True)}
 
 
 def _lay(model: Model, xs: Array, shape: Mixture, rng: np.random.Generator) -> Layer:

@@ -1,4 +1,4 @@
-"""Names for the arrays that the engine passes around."""
+"""Names for the arrays that the engine passes around, and small things to do with numbers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,3 +11,12 @@ Values = Mapping[str, Any]  # parameter name -> a number or an array, in natural
 
 # Undefined and infinite values are expected on parts of a lattice, and are dealt with where they arise.
 quiet = np.errstate(all="ignore")
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def spaced(values: Array, most: int) -> Array:
+    """At most this many of them, evenly spread from the first to the last."""
+    return values[np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)]

@@ -51,7 +51,11 @@ class Model:
 
     def at_scores(self, z: Array) -> dict[str, Any]:
         """Every parameter, from one row of standard normal scores for each free one."""
-        return self.values({name: p.from_score(row) for (name, p), row in zip(self.free.items(), z, strict=True)})
+        return self.values(self.scaled(z))
+
+    def scaled(self, z: Array) -> dict[str, Array]:
+        """The free parameters on their scales, from those scores."""
+        return {name: prior.from_score(row) for (name, prior), row in zip(self.free.items(), z, strict=True)}
 
     @quiet
     def critical(self, x: Any, values: Values) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastdash.errors import DesignError, InputError
 from fastdash.lattice import summaries
 from fastdash.lattice.marginal import Marginal
 from fastdash.lattice.nodes import Data
@@ -112,3 +113,12 @@ class Procedure(ABC):
     def finished(self) -> str | None:
         """Why it has ended by a rule of its own, if it has."""
         return None
+
+
+def check_target(setup: Setup) -> None:
+    """Refuse a `[procedure] p`, or any of several, that the task cannot reach."""
+    try:
+        for p in () if setup.options.p is None else np.atleast_1d(setup.options.p):
+            setup.model.check_p(p)
+    except InputError as error:
+        raise DesignError("procedure.p", str(error)) from None

@@ -15,8 +15,8 @@ from fastdash.lattice.summaries import Band
 from fastdash.models.arrays import Array
 from fastdash.models.model import SHAPE_PARAMETERS
 from fastdash.procedures.afterwards import Afterwards, for_engine
-from fastdash.procedures.base import Luck, Progress, Setup
-from fastdash.procedures.classic import Classic, check_target
+from fastdash.procedures.base import Luck, Progress, Setup, check_target
+from fastdash.procedures.classic import Classic
 from fastdash.procedures.fast import Fast, Stimulus
 from fastdash.schema import choice, option
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastdash.errors import DesignError, InputError
+from fastdash.errors import DesignError
 from fastdash.procedures.base import Procedure, Setup
 from fastdash.procedures.independent import Independent
 
@@ -34,15 +34,6 @@ class Classic(Procedure):
         band = self.threshold(np.array(self.x), None)._asdict()
         known = {name: float(value) if math.isfinite(value) else None for name, value in band.items()}
         return {"levels": [{"x": self.x, "trials": self.count, **known, "reversal_trials": [*self.reversal_trials]}]}
-
-
-def check_target(setup: Setup) -> None:
-    """Refuse a `[procedure] p` that the task cannot reach."""
-    try:
-        if setup.options.p is not None:
-            setup.model.check_p(setup.options.p)
-    except InputError as error:
-        raise DesignError("procedure.p", str(error)) from None
 
 
 def check_within_limits(setup: Setup, key: str, ys: Sequence[float]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from fastdash import schema
-from fastdash.errors import DesignError, InputError, suggest
+from fastdash.errors import DesignError, suggest
 from fastdash.lattice import search, summaries
 from fastdash.lattice.criteria import Information, TargetedInformation, Variance
 from fastdash.lattice.nodes import Data
@@ -19,7 +19,7 @@ from fastdash.lattice.projection import Anchor
 from fastdash.lattice.roving import ROVING
 from fastdash.lattice.summaries import Band
 from fastdash.models.arrays import Array
-from fastdash.procedures.base import Luck, Procedure, Progress, Setup
+from fastdash.procedures.base import Luck, Procedure, Progress, Setup, check_target
 from fastdash.schema import choice, option
 
 MAIN = "model"  # the name of the design's own function among the candidates
@@ -99,11 +99,7 @@ class Fast(Procedure):
         for key, placement in (("p", "quantile"), ("weights", "variance"), ("target", "entropy")):
             if getattr(options, key) and options.placement != placement:
                 raise DesignError(f"procedure.{key}", f'only applies to placement = "{placement}". Remove it.')
-        for p in options.p or ():
-            try:
-                setup.model.check_p(p)
-            except InputError as error:
-                raise DesignError("procedure.p", str(error)) from None
+        check_target(setup)
         weights = options.weights
         if weights and (len(weights) != len(setup.x.levels or ()) or min(weights) < 0 or not any(weights)):
             raise DesignError("procedure.weights", "needs one weight for each of x.levels, none negative, not all 0.")

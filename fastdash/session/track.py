@@ -18,7 +18,7 @@ from fastdash.procedures.base import Procedure, Progress
 from fastdash.session import stopping
 from fastdash.session.estimate import Estimate
 from fastdash.session.recorded import Recorded
-from fastdash.session.trial import Trial, as_number
+from fastdash.session.trial import Trial, as_data, as_number
 
 _SCHEDULE, _PLACEMENT = 0, 1  # separate streams of random numbers
 
@@ -50,7 +50,7 @@ class Track:
 
     @property
     def data(self) -> Data:
-        return Data(*np.array([trial[1:4] for trial in self.trials], float).reshape(-1, 3).T)
+        return as_data(self.trials)
 
     @property
     def stop_reason(self) -> str | None:
@@ -84,8 +84,7 @@ class Track:
 
     def extend(self, trials: list[Trial], progress: Progress | None = None) -> None:
         """Fit many trials at once, faster than one by one."""
-        procedure, data = self.procedure, Data(*np.array([t[1:4] for t in trials], float).reshape(-1, 3).T)
-        procedure.extend(data, progress)
+        self.procedure.extend(as_data(trials), progress)
         self.trials += trials
         self._fitted = len(self.trials)
 

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastdash.errors import InputError, brief
+from fastdash.lattice.nodes import Data
 from fastdash.schema import MAX_MAGNITUDE
 
 MAX_EXTRA_BYTES = 100_000
@@ -58,3 +59,7 @@ def as_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
     if len(text) > MAX_EXTRA_BYTES:
         raise InputError(f"the extra columns take {len(text):,} bytes; the limit is {MAX_EXTRA_BYTES:,} a trial.")
     return json.loads(text, parse_constant=lambda _: None)
+
+
+def as_data(trials: Iterable[Trial]) -> Data:
+    return Data(*np.array([trial[1:4] for trial in trials], float).reshape(-1, 3).T)

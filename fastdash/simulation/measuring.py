@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fastdash.lattice import summaries
-from fastdash.models.arrays import Array, quiet
+from fastdash.models.arrays import Array, quiet, spaced
 from fastdash.procedures.independent import Independent
 from fastdash.session.track import Track
 from fastdash.simulation.observer import Observer
@@ -66,5 +66,4 @@ def quantity(parameter: str, log: bool) -> str:
 
 def curve_points(observer: Observer) -> Array:
     """The x at which every design's curve is judged: the population's own, thinned if they are many."""
-    xs = observer.design.x.probes
-    return xs[np.linspace(0, len(xs) - 1, min(len(xs), MAX_CURVE_POINTS)).round().astype(int)]
+    return spaced(observer.design.x.probes, MAX_CURVE_POINTS)

@@ -9,14 +9,15 @@ import numpy as np
 from fastdash import schema
 from fastdash.design import Design
 from fastdash.diagnostics.alerts import find_alerts
-from fastdash.diagnostics.checks.finding import rounded
 from fastdash.diagnostics.run import Run
 from fastdash.errors import InputError
 from fastdash.lattice.nodes import Data
+from fastdash.models.arrays import rounded
 from fastdash.models.priors import Prior
 from fastdash.procedures.base import Alert
 from fastdash.procedures.fast import Fast, FastOptions
 from fastdash.session.results import Results
+from fastdash.session.trial import as_data
 
 WIDEN = 1.25
 _GUESSED_SPREAD, _GUESS_WEIGHT = 0.5, 2  # between observers: in SDs of the old prior, and worth this many pilots
@@ -30,7 +31,7 @@ class Pilot(NamedTuple):
 
 def fit_pilot(design: Design, trials: Data | Results) -> Pilot:
     """Under the design's function and priors, whichever procedure placed the trials."""
-    data = trials if isinstance(trials, Data) else Data(*np.reshape([t[1:4] for t in trials.trials], (-1, 3)).T)
+    data = trials if isinstance(trials, Data) else as_data(trials.trials)
     if not len(data.x):
         raise InputError("the pilot has no trials.")
     fast = Fast(replace(design.setup, options=FastOptions(), rivals={}, earlier=None))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastdash.diagnostics.checks import units
-from fastdash.diagnostics.checks.finding import Finding, Mend, new_levels, new_prior, new_range, outwards, rounded
+from fastdash.diagnostics.checks.finding import Finding, Mend, new_levels, new_prior, new_range, outwards
 from fastdash.diagnostics.expectation import Expectation
-from fastdash.models.arrays import Array, quiet
+from fastdash.models.arrays import Array, quiet, rounded
 
 _UNDEFINED = 0.005  # shares of the prior that are tolerated
 _UNREACHABLE = 0.1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastdash.design import Design
+from fastdash.models.arrays import rounded
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,6 @@ class Finding:
     key: str  # of the design, where the mistake probably is
     message: str
     mends: tuple[Mend, ...] = ()  # each removes the finding
-
-
-def rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def outwards(low: float, high: float) -> list[float]:

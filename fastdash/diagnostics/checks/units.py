@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fastdash.diagnostics.checks.finding import Finding, Mend, new_levels, new_prior, new_range, outwards, rounded
+from fastdash.diagnostics.checks.finding import Finding, Mend, new_levels, new_prior, new_range, outwards
 from fastdash.diagnostics.expectation import Expectation
-from fastdash.models.arrays import quiet
+from fastdash.models.arrays import quiet, rounded
 
 _MOST_DECADES = 15  # no stimulus spans, or lies, further on a log10 axis
 _SLIVER = 0.03  # of the range of y

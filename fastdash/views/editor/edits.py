@@ -8,12 +8,13 @@ from typing import Any
 from fastdash.design import Design
 from fastdash.design.modelling import threshold_function
 from fastdash.design.tables import Functions
+from fastdash.models.arrays import rounded
 from fastdash.models.model import SHAPE_PARAMETERS
 from fastdash.models.priors import Prior
 from fastdash.models.psychometric import PSYCHOMETRICS
 from fastdash.models.stimuli import XAxis
 from fastdash.procedures import PROCEDURES
-from fastdash.views.editor.guesses import about, guessed, rounded
+from fastdash.views.editor.guesses import about, guessed
 
 Path = tuple[str, ...]
 Tables = dict[str, Any]

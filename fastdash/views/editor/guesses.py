@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastdash.design import Design
+from fastdash.models.arrays import rounded
 from fastdash.models.priors import Prior
 from fastdash.models.stimuli import XAxis
 from fastdash.models.thresholds import ThresholdFunction
@@ -27,10 +28,6 @@ def guessed(function: ThresholdFunction, given: Tables, x: XAxis, design: Design
 
 def about(value: float, sd: float) -> Tables:
     return {"log10_normal": [round(math.log10(value), 1), sd]}
-
-
-def rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def _usual(x: XAxis, design: Design) -> Tables:

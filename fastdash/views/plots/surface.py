@@ -9,7 +9,7 @@ from fastdash.design import Design
 from fastdash.errors import InputError
 from fastdash.lattice.criteria import Information
 from fastdash.lattice.placement import Scorer, discrimination
-from fastdash.models.arrays import Array, quiet
+from fastdash.models.arrays import Array, quiet, spaced
 from fastdash.procedures.fast import MAIN
 from fastdash.views import markup, theme
 from fastdash.views.plots.base import (
@@ -150,7 +150,7 @@ def _worth(scene: Scene) -> Array:
     profile = (scorers[MAIN] if scorers else Scorer(scene.posterior, design.y, Information)).profile
     if getattr(design.options, "placement", None) == "discriminate" and scorers:
         profile = partial(discrimination, list(scorers.values()), design.y)
-    xs = scene.xs[np.linspace(0, len(scene.xs) - 1, min(SCORED, len(scene.xs))).round().astype(int)]
+    xs = spaced(scene.xs, SCORED)
     u = np.nan_to_num(scene.model.psychometric.link(scene.y_axis.cells(HIGH)), nan=-1e15)
     gain = np.zeros((len(xs), HIGH))
     for row, x in zip(gain, xs.tolist(), strict=True):

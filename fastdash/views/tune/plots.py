@@ -14,12 +14,11 @@ from fastdash.lattice.nodes import resample
 from fastdash.lattice.roving import ROVING
 from fastdash.models.arrays import Array, quiet
 from fastdash.views import theme
-from fastdash.views.plots.base import Changes, Plot, columns, picture, source, steady
+from fastdash.views.plots.base import DASHED, Changes, Plot, columns, picture, source, steady
 from fastdash.views.plots.parameters import label
 from fastdash.views.plots.scene import Axis, log_y, one_x
 
 CONTOUR = theme.SERIES[6]
-PINNED = {"line_color": theme.TRUTH, "line_width": 2, "line_dash": [6, 4]}
 _POINTS, _HIGH = 64, 72  # along x, and up the surface
 _CURVES, _BAND, _AVERAGED = 40, 600, 150  # draws
 _MOST_TICKS, _MOST_BUILT = 150, 200_000  # lattice points drawn, and worth building to find them
@@ -103,7 +102,7 @@ class PriorCurves(_Plane):
         plot.line("x", "y", source=self._draws, color=theme.ESTIMATE, alpha=0.4)
         plot.line("x", "middle", source=self._band, color=theme.ESTIMATE, line_width=3)
         for name in ("low", "middle", "high"):
-            plot.line("x", name, source=self._pinned, **PINNED | {"line_width": 2 if name == "middle" else 1})
+            plot.line("x", name, source=self._pinned, **DASHED | {"line_width": 2 if name == "middle" else 1})
 
     def changes(self, outlook: Outlook, pinned: Outlook | None) -> Changes:
         keep = outlook.y_axis.keep
@@ -156,7 +155,7 @@ class PriorDensity(Plot):
         self._data, self._ticks = source("x", "density", "pinned"), source("x")
         plot.varea("x", 0, "density", source=self._data, color=theme.ESTIMATE, alpha=0.2)
         plot.line("x", "density", source=self._data, color=theme.ESTIMATE, line_width=2)
-        plot.line("x", "pinned", source=self._data, **PINNED)
+        plot.line("x", "pinned", source=self._data, **DASHED)
         plot.segment("x", -0.2, "x", -0.03, source=self._ticks, color=theme.ACCENT, line_width=1.2)
         plot.y_range.update(start=-0.22, end=1.06)
         plot.yaxis.visible = plot.ygrid.visible = False
