@@ -128,7 +128,7 @@ class Rehearse(pn.viewable.Viewer):
             self._button.param.update(
                 label="Rehearse" if finished else "Stop", variant="contained" if finished else "outlined"
             )
-            self._progress.param.update(visible=not finished, value=OBSERVERS * done // rehearsal.planned)
+            self._progress.param.update(visible=not finished, value=100 * done // rehearsal.planned)
             self._say()
             if done != self._shown:
                 self._shown = done
