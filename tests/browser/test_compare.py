@@ -32,11 +32,13 @@ def test_uploads_mistakes_and_a_paper(server, page):
     name = "<img src=x onerror=alert(1)> **mine**"
     mine = Design.load("threshold").replace(name=name, procedure={"kind": "pest"})
     page.goto(f"{server.url}/compare?design=threshold")
+    expect(page.get_by_text("Done: 30 of 30 observers")).to_be_visible()
     for content, reply in ((b"[tusk]", "Did you mean 'task'"), (mine.to_toml().encode(), f"{name} is ready")):
         page.locator("input[type=file]").set_input_files(
             {"name": "d.toml", "mimeType": "text/plain", "buffer": content}
         )
         expect(page.get_by_text(reply)).to_be_visible()
+        expect(page.get_by_role("button", name="Uploaded d.toml")).to_be_visible()
     page.get_by_role("button", name="Population").click()
     fill(page, "threshold", "high")
     page.get_by_role("button", name="Run").click()
