@@ -93,8 +93,9 @@ def test_manual_responses_by_keyboard_are_saved(page, server):
     expect(y).to_have_value("0.12")
     page.get_by_role("button", name="Yes").press("Enter")
     reach(page, 1)
-    expect(y).not_to_have_value("0.12")  # the box is drawn a moment after the count
-    proposed = y.input_value()
+    page.wait_for_url(re.compile("session="))
+    proposed = f"{server.lab.read(re.search('session=([^&]+)', page.url)[1]).pending.y:g}"
+    expect(y).to_have_value(proposed)  # the box is drawn a moment after the count
     page.locator(".bk-Figure").first.click(position={"x": 200, "y": 25})
     expect(y).not_to_have_value(proposed)
     placed = float(y.input_value())
